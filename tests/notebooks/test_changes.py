@@ -60,4 +60,4 @@ def test_a_planted_error_in_the_library_fails_nbval(tmp_path):
         text=True,
     )
     assert result.returncode == 1
-    assert "the number of labellings is 5; in the text it is 6" in result.stdout
+    assert "labellings under the small MLP is 5; in the text it is 6" in result.stdout

@@ -81,3 +81,8 @@ def test_a_chapter_has_four_exercises_each_with_a_hint_and_a_solution(path):
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_no_markup_that_fails_in_jupyterlab(path):
     assert re.findall(r"\{(?:cite|ref|prf|numref)[:}]|\\(?:newcommand|gdef)", text_of(path)) == []
+
+
+@each_chapter
+def test_no_chapter_links_to_its_own_file(path):
+    assert f"]({path.name})" not in text_of(path)

@@ -31,6 +31,13 @@ def test_every_assertion_says_what_failed(chapter):
     assert list(map(ast.unparse, bare)) == []
 
 
+def test_no_two_remarks_have_the_same_subject(chapter):
+    calls = [node for node in nodes(chapter) if isinstance(node, ast.Call)]
+    remarks = [call for call in calls if ast.unparse(call.func) == "text_says"]
+    subjects = [ast.unparse(remark.args[0]) for remark in remarks]
+    assert sorted(subjects) == sorted(set(subjects))
+
+
 def test_there_are_two_or_three_things_to_try(chapter):
     assert prose(chapter).count("{admonition} Try it\n:class: try\n") in (2, 3)
 
