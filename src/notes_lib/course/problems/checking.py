@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from notes_lib.course.problems.guard import LibraryWatch
+from notes_lib.course.problems.kinds import wrong_type
 
 Case = Mapping[str, Any]  # a function's arguments, in order, by name
 
@@ -152,11 +153,13 @@ def compare(
             votes = {slip: sum(explains(slip, other) for other in nearby) for slip in suspects}
             if votes and 2 * max(votes.values()) > len(nearby):
                 advice = slips[max(votes, key=votes.__getitem__)]
-            raise wrong_result(case, result, wanted, advice)
+            raise wrong_result(case, result, wanted, advice, same)
     print(f"Correct on all {len(cases)} inputs.")
 
 
-def wrong_result(case: Case, result: Any, wanted: Any, advice: str) -> Mistake:
+def wrong_result(
+    case: Case, result: Any, wanted: Any, advice: str, same: Callable[[Any, Any], bool] = close
+) -> Mistake:
     if _has_overflowed(result):
         advice = (
             "The result has nan or inf. Does exp overflow, or give only zeros? "
@@ -166,6 +169,8 @@ def wrong_result(case: Case, result: Any, wanted: Any, advice: str) -> Mistake:
         advice = "Return one number, not an array."
     elif type(result) is type(wanted) is np.ndarray and result.shape != wanted.shape:
         advice = f"The result has shape {result.shape}, but needs shape {wanted.shape}."
+    elif complaint := wrong_type(result, wanted, same):
+        advice = complaint
     return Mistake(
         f"{advice}\n{failing_input(case)}\n"
         f"Your function gave\n    {shown(result)}\nbut the answer is\n    {shown(wanted)}"
