@@ -8,8 +8,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from notes_lib import runtime
 from notes_lib.course import scoring
 from notes_lib.course.problems.checking import Mistake
+from notes_tools.grading.naming import owner_of
 from notes_tools.grading.release import load_problem_set, load_source, student_version
 
 ROOT = Path(__file__).parents[2]
@@ -108,6 +110,23 @@ def test_proofs_that_cannot_be_seen_are_not_called_empty(student, monkeypatch):
     monkeypatch.setenv("JPY_SESSION_NAME", "renamed.ipynb")
     said = student().run()
     assert "look over them yourself" in said and "empty" not in said
+
+
+def test_the_score_says_what_to_name_the_file(student):
+    said = " ".join(student(id=" ab123 ").run().split())
+    (name,) = re.findall(r"name it (\S+)\. ", said)
+    assert owner_of((name,)).id == "ab123"
+    assert "name it after your student id" in " ".join(student(id="").run().split())
+
+
+def test_the_page_is_told_only_of_what_it_has(student, monkeypatch):
+    monkeypatch.setattr(runtime, "page", object())
+    ada = student()
+    ada.write("p1-answer", "misnamed = None")
+    said = ada.run()
+    assert 'press "Download my work"' in said and "Proofs still empty: 3, 6." in said
+    assert "Does the cell with your answer define it" in said
+    assert not re.search("(?i)save|restart|run all|those above|name it", said)
 
 
 def test_an_interrupt_stops_the_run(student):

@@ -1,33 +1,56 @@
 """The score in a handout. It is for the student's eyes: no mark is ever taken from it."""
 
-import dis
-import json
 import os
 import sys
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from types import CodeType, TracebackType
-from typing import Any
+from types import TracebackType
 
+from notes_lib import runtime
+from notes_lib.course import saved
+from notes_lib.course.leftovers import Watch
 from notes_lib.course.problems.certificates import whose
 from notes_lib.course.problems.checking import Mistake
+from notes_lib.course.statements import globals_read
 
 EMPTY_PROOF = "YOUR ANSWER HERE"
-HAND_IN = """\
-To hand in: restart, run all the cells, and read this score once more. Then
-save the notebook, or download it if you work in a browser or on Binder, and
-give your instructor the .ipynb file."""
+HAND_IN = (
+    "To hand in: restart, run all the cells, and read this score once more. Then save the "
+    "notebook, or download it from Binder or Colab, and hand in the .ipynb file. The marking takes "
+    "your id from the file's name, so name it {name}. On Canvas, Moodle or Gradescope, any name "
+    "will do."
+)
+HAND_IN_FROM_PAGE = 'To hand in: press "Download my work", and hand in that file as it is.'
 
 _checks: dict[str, "check"] = {}  # the last run of each check
 _set_up_for: list[object] = []  # the id with which the set-up cell last ran
+_watch: Watch | None = None
 
 
 def begin(student_id: str) -> None:
     """Say whose instances follow, and remember it in case the id is changed later."""
+    variables = sys._getframe(1).f_globals
     _set_up_for[:] = [student_id]
+    _watch_for_leftovers(variables)
     print(whose(student_id))
-    _say_key(sys._getframe(1).f_globals)
+    _say_key(variables)
+
+
+def _watch_for_leftovers(variables: Mapping[str, object]) -> None:
+    global _watch
+    shell = runtime.shell()
+    runs_afresh = runtime.page or _is_marking()
+    if runs_afresh or shell is None or shell.user_ns is not variables:
+        _watch = None
+    elif _watch and _watch.shell is shell:
+        _watch.start_again()
+    else:
+        _watch = Watch(shell)
+
+
+def _is_marking() -> bool:
+    return "NBGRADER_EXECUTION" in os.environ
 
 
 def _say_key(variables: Mapping[str, object]) -> None:
@@ -39,7 +62,10 @@ def _say_key(variables: Mapping[str, object]) -> None:
 
 @dataclass
 class check:
-    """A `with` block around a test. A failure is printed, so that Run All goes on."""
+    """A `with` block around a test. A failure is printed, so that Run All goes on.
+
+    Variables that the marking would not have are set aside within the block, and then put back.
+    """
 
     name: str
     points: float
@@ -48,17 +74,20 @@ class check:
         cell = sys._getframe(1)
         self.variables = cell.f_globals
         self.outcome = "interrupted"
-        self.used = dict.fromkeys(_globals_read(cell.f_code))
+        self.used = dict.fromkeys(globals_read(cell.f_code))
+        self.leftovers = _watch.take_stock() if _watch else {}
+        self.needs = _watch.needs_of(self.used) if _watch else set()
         _checks[self.name] = self
+        self.set_aside = {name: self.variables.pop(name) for name in self.leftovers}
 
     def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> bool:
+        self.variables.update(self.set_aside)
         self.used = {name: self.variables.get(name) for name in self.used}
-        is_marking = "NBGRADER_EXECUTION" in os.environ  # there, a test fails by raising
-        if is_marking or not isinstance(error, Exception | None):
-            return False
+        if _is_marking() or not isinstance(error, Exception | None):
+            return False  # in the marking, a test fails by raising
         self.outcome = "passed" if error is None else "not yet"
         if error is not None:
-            print(f"Not yet. {_explained(error)}")
+            print(f"Not yet. {_explained(error, self.leftovers)}")
             if isinstance(error, NotImplementedError) or "no answer yet" in str(error):
                 self.outcome = "no answer yet"
         if "STUDENT_ID" in self.used and _set_up_for not in ([], [self.used["STUDENT_ID"]]):
@@ -67,21 +96,26 @@ class check:
         return True
 
     def state(self) -> str:
-        """The outcome, unless a variable that the test read has been given a new value since."""
+        """The outcome, unless something that the test relied on has changed since."""
+        if runtime.page:  # there, as in the marking, only cells below the check have run since
+            return self.outcome
         for name, before in self.used.items():
             now = self.variables.get(name)
             is_same_text = isinstance(now, str) and isinstance(before, str) and now == before
             if now is not before and not is_same_text:
                 return f"{name} has changed: run the check again"
+        if _watch and (lapsed := _watch.lapsed(self.needs)):
+            name = next((name for name in reversed(self.used) if name in lapsed), lapsed[0])
+            return f"{name} is out of date: run the check again"
         return self.outcome
 
 
-def _globals_read(code: CodeType) -> list[str]:
-    steps = dis.get_instructions(code)
-    return [step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")]
-
-
-def _explained(error: Exception) -> str:
+def _explained(error: Exception, leftovers: Mapping[str, str]) -> str:
+    for name, why in leftovers.items():
+        if f"name '{name}' is not defined" in str(error):
+            return f"{why}\nThe marking runs your notebook afresh, and would not have this value."
+    if isinstance(error, NameError) and runtime.page:
+        return f"{error}. Does the cell with your answer define it, and run without an error?"
     if isinstance(error, NameError):
         return f"{error}. Run the cell with your answer, and those above it."
     return str(error) if isinstance(error, Mistake) else f"{type(error).__name__}: {error}"
@@ -89,8 +123,10 @@ def _explained(error: Exception) -> str:
 
 def report(checks: Mapping[str, float], proofs: Mapping[str, float]) -> None:
     """Print each problem's state. The arguments give the points of each check and each proof."""
-    if "NBGRADER_EXECUTION" in os.environ:
+    if _is_marking():
         return
+    if _watch:
+        _watch.take_stock()
     states = {name: _checks[name].state() if name in _checks else "not run" for name in checks}
     earned = {name: checks[name] * (states[name] == "passed") for name in checks}
     written = _written_proofs()
@@ -105,13 +141,23 @@ def report(checks: Mapping[str, float], proofs: Mapping[str, float]) -> None:
     if proofs:
         print(f"A person marks the proofs, for {sum(proofs.values()):g} more points.")
         if empty := [name for name in proofs if written.get(name) is False]:
-            print(f"Proofs still empty when the notebook was last saved: {', '.join(empty)}.")
+            when = "" if runtime.page else " when the notebook was last saved"
+            print(f"Proofs still empty{when}: {', '.join(empty)}.")
         if not proofs.keys() <= written.keys():
             print("Not every proof can be seen from here, so look over them yourself.")
-    if not str(sys._getframe(1).f_globals.get("STUDENT_ID", "")).strip():
+    variables = sys._getframe(1).f_globals
+    student_id = str(variables.get("STUDENT_ID", "")).strip()
+    if not student_id:
         print("STUDENT_ID is blank: answers to the practice instances will not count.")
-    _say_key(sys._getframe(1).f_globals)
-    print(f"\n{HAND_IN}")
+    _say_key(variables)
+    print(f"\n{_how_to_hand_in(student_id)}")
+
+
+def _how_to_hand_in(student_id: str) -> str:
+    if runtime.page:
+        return HAND_IN_FROM_PAGE
+    name = f"{student_id}.ipynb" if student_id else "after your student id"
+    return textwrap.fill(HAND_IN.format(name=name), 79, break_on_hyphens=False)
 
 
 def _in_order(name: str) -> tuple[int, str]:
@@ -126,15 +172,10 @@ def label(cell_name: str) -> str:
 
 
 def _written_proofs() -> dict[str, bool]:
-    """A kernel is not shown the Markdown cells, so read the file that Jupyter says is ours."""
-    try:
-        cells: list[Any] = json.loads(Path(os.environ["JPY_SESSION_NAME"]).read_bytes())["cells"]
-    except (LookupError, OSError, ValueError):
-        return {}
     written: dict[str, bool] = {}
-    for cell in cells:
+    for cell in saved.cells():
         role = cell["metadata"].get("nbgrader", {})
         if role.get("solution") and role.get("grade"):
-            name, text = label(role["grade_id"]), "".join(cell["source"])
+            name, text = label(role["grade_id"]), cell["source"]
             written[name] = written.get(name) or bool(text.replace(EMPTY_PROOF, "").strip())
     return written
