@@ -7,7 +7,7 @@ from notes_lib import runtime
 
 @pytest.fixture
 def displayed(monkeypatch):
-    """displayed(mode, call) is the one output that the call makes under a kernel in that mode."""
+    """displayed(mode, call) is the first output that the call makes under a kernel in that mode."""
 
     def capture(mode, call):
         outputs = []
@@ -15,7 +15,6 @@ def displayed(monkeypatch):
         monkeypatch.setenv(runtime.MODE_VARIABLE, mode)
         monkeypatch.setattr(runtime, "shell", lambda: shell)
         call()
-        (bundle,) = outputs
-        return bundle
+        return outputs[0]
 
     return capture

@@ -5,12 +5,19 @@ import html
 import textwrap
 from pathlib import Path
 
-PACKAGE = "notes_lib.display.figures"
+from notes_lib.display.replacements import PACKAGE
+
 FOLDER = Path(__file__).with_name("figures")
+# A small button under a gap, so that it is not read as the caption's last line.
+OFFER_STYLE = (
+    "display: list-item; cursor: pointer; width: fit-content; margin: 0.8em 0 0.4em; "
+    "padding: 0.1em 0.7em; border: 1px solid #999; border-radius: 4px; "
+    "font-size: 0.85em; line-height: 1.6"
+)
 
 
 def drawing_code(module: str, function: str) -> str:
-    """Plain Python which, when it is run, replaces `function` in the figure module `module`.
+    """Plain Python that replaces `function` in the figure module `module`, until its cell ends.
 
     It holds the function and all that this uses from its file, inside one more function, so that
     no name of the chapter is overwritten. The file is only read, so this needs no Matplotlib.
@@ -45,10 +52,9 @@ def folded_drawing_code(figure: object) -> str:
     code = html.escape(drawing_code(module, figure.drawn_by))  # type: ignore[attr-defined]
     # A browser does not copy the last line break, so there is one to spare.
     return (
-        '<details><summary style="display: list-item; cursor: pointer">'
-        "Change this drawing</summary>"
+        f'<details><summary style="{OFFER_STYLE}">Change this drawing</summary>'
         "<p>Click the code to select it, and copy it to the top of this cell. "
-        "Then change it and run the cell.</p>"
+        "Then change it and run the cell. Delete it to get the book's drawing back.</p>"
         f'<pre style="user-select: all; max-height: 24em; overflow: auto">{code}\n</pre>'
         "</details>"
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from notes_lib import runtime
-from notes_lib.display import pictures, text
+from notes_lib.display import pictures, replacements, text
 from notes_lib.display.controls import Control, Slider
 from notes_lib.display.drawing_code import folded_drawing_code
 from notes_lib.display.output import FRAMES_FORMAT, SITE_FORMAT, publish
@@ -20,6 +20,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_FRAMES = 200
+
+# A widget dies with its kernel, and JupyterLab then shows an error in its place. So the next output
+# is a still picture, and these rules show exactly one of the two. Other editors show the widget.
+STILL_STYLE = """<style>
+.notes-still,
+.jp-OutputArea-child:has(.widget-vbox) + .jp-OutputArea-child:has(.notes-still),
+.jp-OutputArea-child:not(:has(.widget-vbox)):has(+ .jp-OutputArea-child .notes-still) {
+  display: none;
+}
+.jp-OutputArea-child .notes-still { display: block; }
+</style>"""
 
 Draw = Callable[..., tuple["Figure", str]]
 Position = Sequence[int]  # for each control, the index of its value
@@ -54,8 +65,12 @@ def explore(draw: Draw, /, *, caption: str, **controls: Control) -> None:
         drawing = {"first": (figure, sentence), "frame": explorer.frame}
         formats[SITE_FORMAT] = {**_description(explorer), **drawing}
     elif runtime.shell():
-        formats = _widget(explorer, figure, sentence)._repr_mimebundle_()
+        picture = pictures.live_picture(figure, sentence)
+        formats = _widget(explorer, figure, picture, sentence)._repr_mimebundle_()
         del formats["text/plain"]
+        publish(plain, formats)
+        publish("", {"text/html": _still(explorer, picture, sentence)})
+        return
     publish(plain, formats)
 
 
@@ -72,6 +87,7 @@ class _Explorer:
         if len(self.controls) not in (1, 2):
             raise ValueError(f"an explorer has one or two controls, not {len(self.controls)}")
         self.start = tuple(control.start for control in self.controls.values())
+        self.drawings = replacements.in_force()  # the controls outlive the cell that replaced them
 
     def positions(self) -> list[Position]:
         """Every position of the controls, with the last control moving fastest."""
@@ -86,7 +102,8 @@ class _Explorer:
     def frame(self, position: Position) -> tuple[Figure, str]:
         settings = zip(self.controls.items(), position, strict=True)
         try:
-            result = self.draw(**{name: control.values[i] for (name, control), i in settings})
+            with replacements.applied(self.drawings):
+                result = self.draw(**{name: control.values[i] for (name, control), i in settings})
         except Exception as error:
             error.add_note(f"while drawing the frame {self.name(position)}")
             raise
@@ -119,7 +136,18 @@ def _for_site(explorer: _Explorer) -> dict[str, Any]:
     }
 
 
-def _widget(explorer: _Explorer, figure: Figure, sentence: str) -> Any:
+def _still(explorer: _Explorer, picture: str, sentence: str) -> str:
+    parts = [
+        "<p><em>This is the explorer's first frame. For its controls, run the cells up to this "
+        "one.</em></p>",
+        pictures.live_caption(explorer.caption),
+        picture,
+        pictures.live_caption(sentence),
+    ]
+    return f'<div class="notes-still">{"".join(parts)}</div>{STILL_STYLE}'
+
+
+def _widget(explorer: _Explorer, figure: Figure, first_picture: str, sentence: str) -> Any:
     import ipywidgets  # only here, so that the site's build creates no widget
 
     inputs, rows = [], []
@@ -133,7 +161,7 @@ def _widget(explorer: _Explorer, figure: Figure, sentence: str) -> Any:
             widget.style.button_width = "auto"
         inputs.append(widget)
         rows.append(ipywidgets.HBox([ipywidgets.HTMLMath(text.as_html(control.label)), widget]))
-    picture = ipywidgets.HTML(pictures.live_picture(figure, sentence))
+    picture = ipywidgets.HTML(first_picture)
     said = ipywidgets.HTMLMath(pictures.live_caption(sentence))
 
     def redraw(_change: object) -> None:

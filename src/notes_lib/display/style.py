@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from notes_lib.display import replacements
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -50,12 +52,14 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     def with_settings(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
         import matplotlib.figure
 
+        replacements.note_call(with_settings)
         with matplotlib.rc_context(SETTINGS):
             drawn = draw(*args, **kwargs)
         if isinstance(drawn, matplotlib.figure.Figure):  # so that `show` can offer this code
             vars(drawn).update(drawn_in=draw.__module__, drawn_by=draw.__name__)
         return drawn
 
+    replacements.note_original(with_settings)
     return with_settings
 
 

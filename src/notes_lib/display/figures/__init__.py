@@ -4,6 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
+from notes_lib.display import replacements
 from notes_lib.runtime import shell
 
 
@@ -25,3 +26,4 @@ def _reload_edited(_cell: object = None) -> None:
 _loaded = _versions()
 if shell():
     shell().events.register("pre_run_cell", _reload_edited)
+    shell().events.register("post_run_cell", replacements.end_with_cell)
