@@ -64,7 +64,7 @@ window.lab = {
       formulas: all(".myst:not(.jp-OutputArea-output) .katex").length,
       broken: all(".katex-error, mjx-merror, mtext[mathcolor=red]").map((n) => n.textContent),
       links: all(".myst:not(.jp-OutputArea-output) a:not([href^='#'])").map((link) => link.href),
-      pictures: all(".jp-OutputArea-output img").filter((image) => image.alt).length,
+      pictures: all(".jp-OutputArea-output img").filter((i) => i.alt && i.checkVisibility()).length,
     };
   },
 };

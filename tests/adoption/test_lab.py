@@ -22,9 +22,11 @@ import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from playwright.sync_api import expect
 
 from notes_lib.display.output import FRAMES_FORMAT
 from notes_lib.display.text import as_plain
+from notes_tools.grading.release import load_source
 from notes_tools.site.notebooks import METADATA
 
 ROOT = Path(__file__).parents[2]
@@ -85,6 +87,10 @@ def serving(environment, repository, *command, **variables):
     """Run a command that starts JupyterLab, and give the server's address and token."""
     runtime = environment.folder / "data" / "runtime"
     older = set(runtime.glob("jpserver-*.json"))
+
+    def records():
+        return set(runtime.glob("jpserver-*.json")) - older
+
     log = environment.folder / f"{command[0]}.log"
     with log.open("w") as output:
         process = subprocess.Popen(
@@ -98,11 +104,11 @@ def serving(environment, repository, *command, **variables):
         )
     try:
         deadline = time.monotonic() + PATIENCE
-        while "Control-C" not in log.read_text():
+        # The server may announce itself before it has written its record.
+        while not (text := "".join(map(Path.read_text, records()))).endswith("}"):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
-        (record,) = set(runtime.glob("jpserver-*.json")) - older
-        yield json.loads(record.read_text())
+        yield json.loads(text)
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGTERM)
@@ -121,6 +127,7 @@ def server(binder, repository):
 def context(browser):
     context = browser.new_context(viewport={"width": 1280, "height": 1400})
     context.set_default_timeout(PATIENCE * 1000)
+    expect.set_options(timeout=60_000)
     context.add_init_script(path=Path(__file__).with_name("lab.js"))
     yield context
     context.close()
@@ -285,6 +292,96 @@ def test_each_kind_of_fault_would_be_found(context, server, repository):
         run_all(page)
         kinds = {kind for kind, _ in notebook_faults(page, notebook, repository)}
     assert kinds == {"raw", "maths", "link", "number", "error"}
+
+
+def cell_at(page, index):
+    page.evaluate("index => lab.reveal(index).then(() => {})", index)
+    return page.locator(f".jp-Cell[data-windowed-list-index='{index}']")
+
+
+def output_of(page, index):
+    return cell_at(page, index).locator(".jp-OutputArea")
+
+
+def press(page, index, *keys):
+    """Press keys in a cell's editor, starting at its top."""
+    cell_at(page, index).locator(".cm-content").focus()
+    for key in ("Control+Home", *keys):
+        page.keyboard.press(key)
+
+
+def test_the_score_counts_nothing_that_is_left_over(context, server, repository):
+    notebook = nbformat.read(repository / "book/problem-sets/ps3.ipynb", as_version=4)
+    at = [cell.id for cell in notebook.cells].index("p3-answer")
+    solution = next(cell for cell in load_source("ps3").cells if cell.id == "p3-answer").source
+    notebook.cells[at].source = "def labellings(*case):\n    return helper(*case)"
+    notebook.cells.insert(at, new_code_cell(solution.replace("def labellings", "def helper")))
+    nbformat.write(notebook, repository / "mine.ipynb")
+    helper, answer, check, score = at, at + 1, at + 2, len(notebook.cells) - 1
+    with opened(context, server, "mine.ipynb") as page:
+        run_all(page)
+        expect(output_of(page, score)).to_contain_text("So far: 16 of")
+        press(page, answer, "End", "Backspace")
+        run_all(page)
+        expect(output_of(page, score)).to_contain_text("So far: 0 of")
+        expect(output_of(page, check)).to_contain_text("left over from before its cell failed")
+        press(page, answer, "End", ":", "Shift+Enter", "Shift+Enter")
+        expect(output_of(page, check)).to_contain_text("16 of 16")
+        press(page, helper, "Escape", "d", "d")
+        press(page, check - 1, "Shift+Enter")
+        expect(output_of(page, check - 1)).to_contain_text("a cell that was deleted")
+
+
+EXPLORER = """\
+def draw(alpha):
+    return figures.bits_to_word(alpha, "1", (2, -2)), f"Alice has {alpha}."
+explore(draw, caption="Move it.", alpha=Slider(["0", "1"], label="Bit"))"""
+
+
+def write_chapter(path):
+    cells = [
+        "from notes_lib.display import *\nfrom notes_lib.display.figures import sum2 as figures",
+        'show(figures.bits_to_word("1", "1", (2, -2)), caption="A pair.", alt="A word.")',
+        EXPLORER,
+    ]
+    cells = [new_code_cell(code) for code in cells]
+    nbformat.write(new_notebook(cells=cells, metadata=METADATA), path)
+
+
+def test_a_drawing_is_changed_while_its_code_is_in_the_cell(context, server, repository):
+    write_chapter(repository / "drawing.ipynb")
+    with opened(context, server, "drawing.ipynb") as page:
+        run_all(page)
+        output = output_of(page, 1)
+        original = output.locator("img").get_attribute("src")
+        output.get_by_text("Change this drawing").click()
+        code = output.locator("pre").inner_text()
+        press(page, 1)
+        page.keyboard.insert_text(code.replace("style.ALICE", '"green"'))
+        page.keyboard.press("Control+Enter")
+        expect(output.locator("img")).not_to_have_attribute("src", original)
+        press(page, 1, "Control+End", "Home", "Control+Shift+Home", "Delete")
+        run_all(page)
+        expect(output_of(page, 1).locator("img")).to_have_attribute("src", original)
+        expect(output.get_by_text("Change this drawing")).to_be_visible()
+
+
+def test_a_saved_explorer_reopens_as_its_first_frame(context, server, repository):
+    write_chapter(repository / "saved.ipynb")
+    with opened(context, server, "saved.ipynb") as page:
+        run_all(page)
+        expect(output_of(page, 2).get_by_role("slider")).to_be_visible()
+        expect(output_of(page, 2).locator("img:visible")).to_have_count(1)
+        page.evaluate("lab.panel.context.save()")
+    with opened(context, server, "saved.ipynb") as page:
+        output = output_of(page, 2)
+        expect(output).to_contain_text("model not found")  # JupyterLab has given up on the widget
+        expect(output.get_by_text("model not found")).to_be_hidden()
+        expect(output.get_by_text("For its controls, run")).to_be_visible()
+        expect(output.get_by_alt_text("Alice has 0.")).to_be_visible()
+        run_all(page)
+        expect(output.get_by_role("slider")).to_be_visible()
+        expect(output.get_by_text("For its controls, run")).to_be_hidden()
 
 
 def test_make_lab_serves_the_front_page(binder, context, repository):
