@@ -9,6 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from notes_lib.runtime import MODE_VARIABLE
+from notes_tools.site.runner import drawing_wheels
 
 ROOT = Path(__file__).parent
 MARKED_FOLDERS = {"adoption", "peers", "proofs"}
@@ -20,6 +21,12 @@ collect_ignore = ["src/notes_lib/pytorch", "tests/notebooks/change_examples.py"]
 os.environ[MODE_VARIABLE] = "check"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# No test downloads the browser's Matplotlib. An address stands for what `make book` has fetched.
+MATPLOTLIB = os.environ.get(drawing_wheels.VARIABLE) or drawing_wheels.NONE
+if drawing_wheels.is_address(MATPLOTLIB):
+    MATPLOTLIB = str(drawing_wheels.download_folder())
+os.environ[drawing_wheels.VARIABLE] = MATPLOTLIB
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

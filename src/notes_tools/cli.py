@@ -39,8 +39,8 @@ def _parser() -> argparse.ArgumentParser:
         "--matplotlib",
         default="",
         metavar="PLACE",
-        help="let figures redraw in the page: a folder of Matplotlib's, Pillow's and kiwisolver's "
-        "wheels for Pyodide, or the address of Pyodide's distribution",
+        help="where the page's Matplotlib comes from: a folder of wheels, an address, or `none` "
+        "for figures that do not redraw. Default: Pyodide's distribution, if it can be reached",
     )
     build.set_defaults(run=_build, extra="book")
 

@@ -120,7 +120,7 @@ def test_an_npm_package_that_differs_from_its_pin_stops_the_build(tmp_path, empt
 
 @pytest.mark.slow
 def test_offline_the_book_is_built_without_run_and_online_it_gains_it(tmp_path, capfd, monkeypatch):
-    monkeypatch.delenv(drawing_wheels.VARIABLE, raising=False)
+    monkeypatch.setenv(drawing_wheels.VARIABLE, drawing_wheels.NONE)
     root = tmp_path / "book"
     root.mkdir()
     shutil.copy(ROOT / "_config.yml", root)

@@ -29,7 +29,7 @@ def try_words(boards: dict[str, tuple[Task, Any, WordLike]]) -> None:
     formats: dict[str, Any] = {}
     if runtime.mode() == "site":
         formats = {SITE_FORMAT: {"kind": "boards", "boards": tables}}
-    elif runtime.mode() == "live" and runtime.shell():
+    elif runtime.mode() == "live" and runtime.shell() and not runtime.page:
         formats = _widget(tables)._repr_mimebundle_()
         del formats["text/plain"]
     publish("\n".join(table["summary"] for table in tables), formats)

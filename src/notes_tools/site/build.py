@@ -21,11 +21,12 @@ TEX_PROBLEM = re.compile(
 def build_site(root: Path, matplotlib: str = "") -> Path:
     """Build the website, and return its front page.
 
-    `matplotlib` is where the browser's Matplotlib is: a folder of wheels, or the address of
-    Pyodide's distribution. With it, figures redraw in the page.
+    `matplotlib` is where the browser's Matplotlib is: a folder of wheels, an address, or "none".
+    The default is Pyodide's distribution.
     """
-    drawing_wheels.find(matplotlib)  # a mistake in it shows now, not after the chapters have run
-    _jupyter_book(root, "html", {drawing_wheels.VARIABLE: matplotlib} if matplotlib else {})
+    _require_book(root)
+    place = drawing_wheels.settle(matplotlib)  # a mistake shows now, not after the chapters ran
+    _jupyter_book(root, "html", {drawing_wheels.VARIABLE: place})
     return root / "_build" / "html" / "index.html"
 
 
@@ -34,6 +35,7 @@ def build_pdf(root: Path) -> Path:
     for program in ("latexmk", "xelatex"):
         if not shutil.which(program):
             raise ValueError(f"the PDF needs {program}, which comes with TeX Live and MiKTeX")
+    _require_book(root)
     _jupyter_book(root, "latex", {})
     folder = root / "_build" / "latex"
     print("Typesetting with XeLaTeX...", flush=True)
@@ -54,12 +56,15 @@ def build_pdf(root: Path) -> Path:
     return folder / "book.pdf"
 
 
-def _jupyter_book(root: Path, builder: str, variables: dict[str, str]) -> None:
+def _require_book(root: Path) -> None:
     for name in ("_config.yml", "_toc.yml"):
         if not (root / name).is_file():
             raise ValueError(
                 f"{root} holds no book: {name} is missing. `notes-lib init` writes one"
             )
+
+
+def _jupyter_book(root: Path, builder: str, variables: dict[str, str]) -> None:
     options = ["--builder", builder, "-W", "-n", "--keep-going", "--quiet"]
     command = [*JUPYTER_BOOK, "build", str(root.resolve()), *options]
     if subprocess.run(command, env={**os.environ, **variables}).returncode:

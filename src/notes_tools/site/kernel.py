@@ -32,16 +32,21 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
+def manager(sockets: Path) -> AsyncKernelManager:
+    """For a kernel of this very Python, with its sockets in the given folder."""
+    # With no kernel directories, it makes no difference what else is registered.
+    made = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if os.name == "posix":  # kernels that start together can pick the same TCP port
+        made.transport, made.ip = "ipc", str(sockets / "kernel")
+    return made
+
+
 def run(notebook: NotebookNode, path: Path, mode: str) -> None:
     """Fill in the outputs of the notebook from `path`, or raise ValueError if a cell fails."""
     with tempfile.TemporaryDirectory() as sockets:
-        # With no kernel directories, the kernel is this Python, whatever else is registered.
-        manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        if os.name == "posix":  # kernels that start together can pick the same TCP port
-            manager.transport, manager.ip = "ipc", str(Path(sockets, "kernel"))
         client = NotebookClient(
             notebook,
-            km=manager,
+            km=manager(Path(sockets)),
             timeout=CELL_TIMEOUT,
             startup_timeout=CELL_TIMEOUT,
             record_timing=False,

@@ -23,13 +23,17 @@ class Unreachable(OSError):
     """A download failed and is not in the cache. A build may go on without it."""
 
 
+def cache_folder(name: str, pins: bytes) -> Path:
+    cache = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("notes-lib")).resolve()
+    return cache / f"{name}-{hashlib.sha256(pins).hexdigest()[:16]}"
+
+
 def cached(name: str, pins: bytes, fill: Callable[[Path], object]) -> Path:
     """The folder that `fill` made for these pins. It appears whole or not at all."""
-    cache = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("notes-lib")).resolve()
-    folder = cache / f"{name}-{hashlib.sha256(pins).hexdigest()[:16]}"
+    folder = cache_folder(name, pins)
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache, prefix=".partial-") as scratch:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
             partial = Path(scratch, name)
             partial.mkdir()
             fill(partial)

@@ -14,7 +14,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from notes_tools.cli import main
 from notes_tools.site.notebooks import METADATA
-from notes_tools.site.runner import drawing_wheels
 
 ROOT = Path(__file__).parents[3]
 PATIENCE = 600_000  # milliseconds; a chapter may train models on a busy machine
@@ -152,9 +151,7 @@ def served():
 def small_book(tmp_path_factory, write_small_book):
     """Built without Matplotlib."""
     root = write_small_book(tmp_path_factory.mktemp("small"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv(drawing_wheels.VARIABLE, raising=False)
-        assert main(["build", str(root)]) == 0
+    assert main(["build", str(root), "--matplotlib", "none"]) == 0
     return root
 
 

@@ -2,55 +2,126 @@
 
 import hashlib
 import json
+import os
+from http.client import HTTPException
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any
 from urllib.request import urlopen
 
 from notes_tools.site import vendor
-from notes_tools.site.runner.python_files import PLATFORM, pyodide_folder
+from notes_tools.site.runner.python_files import HERE, PLATFORM, pyodide_folder
 
-VARIABLE = "NOTES_LIB_MATPLOTLIB"
+VARIABLE, NONE = "NOTES_LIB_MATPLOTLIB", "none"
 NAMES = ("matplotlib", "pillow", "kiwisolver")
+PYODIDE = json.loads((HERE / "package.json").read_bytes())["dependencies"]["pyodide"]
+DISTRIBUTION = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE}/full/"
+PATIENCE = 4  # seconds of silence from a server
+
+Entry = dict[str, Any]  # of Pyodide's lock file
 
 
-def find(place: str) -> list[Path]:
-    """The wheels in a folder, or at the address of Pyodide's distribution. "" gives none."""
-    if not place:
-        return []
+def settle(place: str) -> str:
+    """Fetch and check the wheels, and return the folder that holds them, or "none".
+
+    `place` is a folder, an address or "none". If neither it nor the variable names one, Pyodide's
+    distribution is tried, and a build that cannot reach it goes on without.
+    """
+    place = place or os.environ.get(VARIABLE, "")
+    if place == NONE:
+        return NONE
     try:
-        lock = json.loads((pyodide_folder() / "pyodide-lock.json").read_bytes())
-    except vendor.Unreachable as error:  # figures were asked for, so a site without is no use
-        raise ValueError(str(error)) from None
-    entries = [lock["packages"][name] for name in NAMES]
-    if place.startswith(("http://", "https://")):
-        return [_download(place, entry) for entry in entries]
-    return [_from_folder(Path(place), entry) for entry in entries]
+        if not place or is_address(place):
+            return str(_download(place or DISTRIBUTION))
+        if not Path(place).is_dir():
+            raise ValueError(f"--matplotlib needs a folder, an address or `none`, not {place}")
+        for entry in _entries():
+            _from_folder(Path(place), entry)
+    except vendor.Unreachable as error:
+        if place:  # figures were asked for, so a site without is no use
+            raise ValueError(str(error)) from None
+        print(f"Figures will not redraw in the page, since {error}", flush=True)
+        return NONE
+    return str(Path(place).resolve())
 
 
-def _download(address: str, entry: dict[str, Any]) -> Path:
-    url = f"{address.rstrip('/')}/{entry['file_name']}"
+def find(folder: str) -> list[Path]:
+    """The wheels in a folder that `settle` gave."""
+    if folder == NONE:
+        return []
+    wheels = []
+    for entry in _entries():
+        wheel = _from_folder(Path(folder), entry)
+        if not _is_pinned(wheel.read_bytes(), entry):
+            print(f"Using {wheel.name}, which is not the build in Pyodide's lock file", flush=True)
+        wheels.append(wheel)
+    return wheels
 
+
+def is_address(place: str) -> bool:
+    return place.startswith(("http://", "https://"))
+
+
+def download_folder() -> Path:
+    """Where a build keeps the wheels that it has fetched."""
+    return vendor.cache_folder("matplotlib", _pins())
+
+
+def _entries() -> list[Entry]:
+    lock = json.loads((pyodide_folder() / "pyodide-lock.json").read_bytes())
+    return [lock["packages"][name] for name in NAMES]
+
+
+def _pins() -> bytes:
+    return "".join(entry["sha256"] for entry in _entries()).encode()
+
+
+def _is_pinned(wheel: bytes, entry: Entry) -> bool:
+    return hashlib.sha256(wheel).hexdigest() == entry["sha256"]
+
+
+def _download(address: str) -> Path:
     def fetch(folder: Path) -> None:
-        print(f"Fetching {url}", flush=True)
+        print("Fetching Matplotlib's browser build", flush=True)
+        for entry in _entries():
+            url = f"{address.rstrip('/')}/{entry['file_name']}"
+            wheel = _read(url)
+            if not _is_pinned(wheel, entry):
+                raise ValueError(
+                    f"{url} does not have the hash that Pyodide's lock file gives. "
+                    "To build without it, pass --matplotlib none"
+                )
+            (folder / entry["file_name"]).write_bytes(wheel)
+
+    return vendor.cached("matplotlib", _pins(), fetch)
+
+
+def _read(url: str) -> bytes:
+    """A thread connects, since urlopen's timeout covers no name look-up and starts anew often."""
+    outcome: SimpleQueue[Any] = SimpleQueue()
+
+    def connect() -> None:
         try:
-            with urlopen(url, timeout=60) as response:
-                wheel = response.read()
-        except OSError as error:
-            raise ValueError(f"could not download {url}: {error}") from None
-        if hashlib.sha256(wheel).hexdigest() != entry["sha256"]:
-            raise ValueError(f"{url} does not have the hash that Pyodide's lock file gives")
-        (folder / entry["file_name"]).write_bytes(wheel)
+            outcome.put(urlopen(url, timeout=PATIENCE))
+        except (OSError, HTTPException) as error:
+            outcome.put(error)
 
-    return vendor.cached("wheel", entry["sha256"].encode(), fetch) / entry["file_name"]
+    Thread(target=connect, daemon=True).start()
+    try:
+        response = outcome.get(timeout=PATIENCE)
+        if isinstance(response, Exception):
+            raise response
+        with response:
+            return response.read()
+    except (Empty, OSError, HTTPException) as error:
+        cause = "no answer" if isinstance(error, Empty) else error
+        raise vendor.Unreachable(f"the build could not download {url}: {cause}") from None
 
 
-def _from_folder(folder: Path, entry: dict[str, Any]) -> Path:
+def _from_folder(folder: Path, entry: Entry) -> Path:
     pattern = f"{entry['name'].lower()}-*-{PLATFORM}.whl"
-    if not folder.is_dir():
-        raise ValueError(f"--matplotlib needs a folder or an https address, not {folder}")
     found = sorted(folder.glob(pattern))
     if len(found) != 1:
         raise ValueError(f"{folder} must hold one file {pattern}, and holds {len(found)}")
-    if hashlib.sha256(found[0].read_bytes()).hexdigest() != entry["sha256"]:
-        print(f"Using {found[0].name}, which is not the build in Pyodide's lock file", flush=True)
     return found[0]

@@ -1,7 +1,6 @@
 """Tell each notebook's web page what its cells are, and where Python is."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +44,14 @@ def mark_cells(app: Sphinx, name: str, source: list[str]) -> None:
 
 
 def _description(cell: NotebookNode, whole: str, role: str) -> dict[str, Any]:
-    tags = cell.metadata.get("tags", [])
+    tags, grading = cell.metadata.get("tags", []), cell.metadata.get("nbgrader", {})
     flags = {
         "hidden": "remove-input" in tags or "remove-cell" in tags,
         "mayFail": "raises-exception" in tags,
-        "locked": cell.metadata.get("nbgrader", {}).get("locked")
-        or cell.metadata.get("editable") is False,
+        "standsAlone": "stands-alone" in tags,
+        "locked": grading.get("locked") or cell.metadata.get("editable") is False,
+        "isAnswer": grading.get("solution"),
+        "isCheck": grading.get("grade") and not grading.get("solution"),
     }
     described = {"id": whole, "role": role, "type": cell.cell_type, "source": cell.source}
     return described | {flag: True for flag, value in flags.items() if value}
@@ -71,7 +72,7 @@ def write_runtime(app: Sphinx, env: BuildEnvironment) -> list[str]:
         return []
     before, manifest = getattr(env, "runner_manifest", None), None
     try:
-        drawing = drawing_wheels.find(os.environ.get(drawing_wheels.VARIABLE, ""))
+        drawing = drawing_wheels.find(drawing_wheels.settle(""))
         manifest = python_files.write(Path(app.outdir), drawing)
     except vendor.Unreachable as error:
         python_files.remove(Path(app.outdir))
@@ -106,4 +107,4 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("env-updated", write_runtime)
     # After the filter for unused scripts, which would search the cells' text for their names.
     app.connect("html-page-context", add_runner, priority=950)
-    return {"env_version": 1, "parallel_read_safe": False, "parallel_write_safe": True}
+    return {"env_version": 2, "parallel_read_safe": False, "parallel_write_safe": True}

@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -15,13 +16,16 @@ from typing import Any
 
 import notes_lib
 from notes_tools.site import vendor
+from notes_tools.site.runner import wide_numpy
 from notes_tools.site.sources import visible_files
 
 HERE = Path(__file__).parent
 FOLDER = "_runner"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of the Pyodide in package.json
-AT_START = ("numpy", "python_flint")  # any other wheel is fetched when it is first imported
+# Any other wheel is fetched when it is first imported.
+AT_START = ("numpy", "python_flint", "ipython", "traitlets", "pygments", "matplotlib_inline")
 ONLY_FOR_DRAWING = ("contourpy", "cycler", "fonttools", "packaging", "pyparsing", "python_dateutil")
+NEVER_RUN = re.compile(r"/tests/|\.pyi$")  # in a wheel
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json", "python_stdlib.zip")
 # In an installed package these lie inside notes_lib, and coursework holds the solutions.
 NOT_THE_HELPER = {"book", "coursework", "_config.yml", "_toc.yml", "cli.py", "site"}
@@ -58,15 +62,15 @@ def write(site: Path, drawing_wheels: Sequence[Path]) -> dict[str, Any]:
     files |= {home + name: (pyodide / name).read_bytes() for name in PYODIDE_FILES}
     files[home + "pyodide.asm.wasm.bin"] = _packed(pyodide / "pyodide.asm.wasm")
     files["licences.txt"] = _licences(pyodide.parent)
-    at_start = [add(wheels[name].name, wheels.pop(name).read_bytes()) for name in AT_START]
+    at_start = [add(wheels[name].name, _prepared(wheels.pop(name))) for name in AT_START]
     at_start.append(add("notes_lib.zip", library_archive()))
-    at_start.append(add("shell.zip", _shell_archive(wheels.pop("ipython"))))
+    at_start.append(add("shell.zip", _shell_archive()))
     on_import: dict[str, str] = {}
     for wheel in wheels.values():
         on_import |= dict.fromkeys(_top_modules(wheel), add(wheel.name, wheel.read_bytes()))
     manifest = {
-        "page": add("page.js", _page_script(pyodide.parent)),
-        "worker": add("worker.js", (HERE / "worker" / "worker.js").read_bytes()),
+        "page": add("page.js", _script(HERE / "page" / "main.js", pyodide.parent)),
+        "worker": add("worker.js", _script(HERE / "worker" / "worker.js", pyodide.parent)),
         "pyodide": home,
         "atStart": at_start,
         "onImport": on_import,
@@ -95,14 +99,25 @@ def library_archive(package: Path = Path(notes_lib.__file__).parent) -> bytes:
     )
 
 
-def _shell_archive(ipython: Path) -> bytes:
-    """The worker's Python, with IPython's printer, so that values look as they do in Jupyter."""
-    files = {f"page_shell/{p.name}": p.read_bytes() for p in sorted(HERE.glob("worker/*.py"))}
-    with zipfile.ZipFile(ipython) as wheel:
-        (licence,) = [name for name in wheel.namelist() if name.endswith("/LICENSE")]
-        files["ipython_pretty.py"] = wheel.read("IPython/lib/pretty.py")
-        files["ipython_pretty.LICENSE"] = wheel.read(licence)
-    return _zipped(files)
+def _shell_archive() -> bytes:
+    return _zipped(
+        {f"page_shell/{p.name}": p.read_bytes() for p in sorted(HERE.glob("worker/*.py"))}
+    )
+
+
+def _prepared(wheel: Path) -> bytes:
+    """A wheel without its tests and type stubs, and in NumPy's case with 64-bit integers."""
+
+    def prepare(folder: Path) -> None:
+        with zipfile.ZipFile(wheel) as archive:
+            names = [name for name in archive.namelist() if not NEVER_RUN.search(name)]
+            files = {name: archive.read(name) for name in names}
+        if wheel.name.startswith("numpy-"):
+            files[wide_numpy.MODULE] = wide_numpy.widened(files.get(wide_numpy.MODULE, b""))
+        (folder / "wheel").write_bytes(_zipped(files))
+
+    pins = [wheel.read_bytes(), NEVER_RUN.pattern.encode(), Path(wide_numpy.__file__).read_bytes()]
+    return (vendor.cached("prepared", b"".join(pins), prepare) / "wheel").read_bytes()
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:
@@ -130,21 +145,23 @@ def _packed(wasm: Path) -> bytes:
     return (vendor.cached("wasm", contents, pack) / "packed").read_bytes()
 
 
-def _page_script(node_modules: Path) -> bytes:
-    def bundle(folder: Path) -> None:
-        paths = {"ENTRY": HERE / "page" / "main.js", "OUTPUT": folder / "page.js"}
-        variables = {name: str(path) for name, path in paths.items()}
-        vendor.node(["--eval", BUNDLE], NODE_PATH=str(node_modules), **variables)
+def _script(entry: Path, node_modules: Path) -> bytes:
+    """One file that holds a script and all that it imports."""
 
-    sources = [HERE / "package-lock.json", *visible_files(HERE / "page")]
+    def bundle(folder: Path) -> None:
+        paths = {"ENTRY": entry, "OUTPUT": folder / "script.js", "NODE_PATH": node_modules}
+        vendor.node(["--eval", BUNDLE], **{name: str(path) for name, path in paths.items()})
+
+    sources = [HERE / "package-lock.json", *sorted(entry.parent.glob("*.js"))]
     pins = b"".join([BUNDLE.encode(), *(path.read_bytes() for path in sources)])
-    return (vendor.cached("page", pins, bundle) / "page.js").read_bytes()
+    return (vendor.cached(entry.stem, pins, bundle) / "script.js").read_bytes()
 
 
 def _licences(node_modules: Path) -> bytes:
     parts = [
         b"Pyodide is under the Mozilla Public License 2.0, and its source is at "
-        b"https://github.com/pyodide/pyodide. Each wheel holds its own licence.\n"
+        b"https://github.com/pyodide/pyodide. Each wheel holds its own licence. "
+        b"NumPy's compiled core is changed so that its default integer has 64 bits.\n"
         b"The editor's script is made with these packages."
     ]
     for path in sorted([*node_modules.glob("*/LICENSE*"), *node_modules.glob("@*/*/LICENSE*")]):

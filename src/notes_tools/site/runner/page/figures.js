@@ -62,8 +62,10 @@ export function explorer(display, built, draw) {
   const figure = element("figure", { className: "explorer" }, caption, panel, frames);
   if (!numbered(figure, built)) caption.prepend(element("strong", {}, "Explore. "));
 
-  const show = (drawn) =>
-    replaceTypeset(frame, picture(drawn.picture), element("p", {}, ...inline(drawn.sentence)));
+  const show = (drawn) => {
+    const sentence = element("p", {}, ...inline(drawn.sentence));
+    replaceTypeset(frame, drawn.picture ? picture(drawn.picture) : "", sentence);
+  };
   const position = () =>
     controls.map((box) => Number(box.querySelector("[type=range], :checked").value));
 

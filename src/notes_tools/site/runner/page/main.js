@@ -3,7 +3,8 @@ import { Cell } from "./cell.js";
 import { Dock } from "./dock.js";
 import { button, element, saveFile } from "./dom.js";
 import { editsIn, withEdits } from "./notebook.js";
-import { editsSeen, Runner } from "./running.js";
+import { editsSeen } from "./plan.js";
+import { Runner } from "./running.js";
 import { Store, Unreadable } from "./store.js";
 import { assigned, readFields, writeField } from "./student.js";
 

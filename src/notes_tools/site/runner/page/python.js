@@ -6,7 +6,8 @@ export class Python {
   constructor(page) {
     this.page = page;
     this.worker = null;
-    this.ran = new Map(); // for each cell whose state the worker holds, the edits that it saw
+    this.ran = new Map(); // for each cell that has run, the edits that it saw
+    this.available = []; // the keys of the cells whose state the worker has kept
   }
 
   async start(listen) {
@@ -16,11 +17,21 @@ export class Python {
     this.worker.onerror = () =>
       this.stop("Python could not start. Check the connection, or reload: your edits are kept.");
     this.worker.onmessage = ({ data }) => {
-      if (data.kind === "reply") this.pending.resolve(data);
+      if (data.kind === "reply") this.hear(data);
       else if (data.kind === "crash") this.stop(data.text);
       else this.pending.listen(data);
     };
     await this.ask({ runtime }, listen);
+  }
+
+  hear(reply) {
+    this.available = reply.available;
+    this.pending.resolve(reply);
+  }
+
+  /** Whether Python can go back to just after this cell, as it ran with these edits. */
+  holds(cell, edits) {
+    return this.ran.get(cell) === edits && this.available.includes(cell.key);
   }
 
   /** Resolves to { value } or { error }. `listen` gets the outputs and progress on the way. */

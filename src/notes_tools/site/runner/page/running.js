@@ -1,21 +1,9 @@
-// Which cells a Run needs, and running them one job at a time.
+// Running cells, one job at a time.
 import { Outputs } from "./outputs.js";
+import { editsSeen, plan, withCompanions } from "./plan.js";
 import { Interrupted, Python } from "./python.js";
 
-/** For each code cell, the edits at or above it, as one string. "" is the book as built. */
-export function editsSeen(cells, isProblemSet) {
-  const seen = new Map();
-  let edits = "";
-  for (const cell of cells.filter((cell) => cell.type === "code")) {
-    if (cell.isEdited) edits += JSON.stringify([cell.key, cell.source]);
-    seen.set(cell, edits);
-  }
-  if (isProblemSet) {
-    const written = cells.filter((cell) => cell.type === "markdown" && cell.isEdited);
-    seen.set([...seen.keys()].at(-1), edits + written.map((cell) => cell.key)); // the score lists them
-  }
-  return seen;
-}
+const mentions = (cell, name) => cell.source.split(/[^\p{L}\p{N}_]+/u).includes(name);
 
 export class Runner {
   constructor(session) {
@@ -24,6 +12,7 @@ export class Runner {
     this.python = new Python(session.page);
     this.queue = Promise.resolve();
     this.jobs = new Set();
+    this.mayStartAlone = true;
   }
 
   /** Do some work for a cell when Python is free. Resolves to nothing if it is stopped. */
@@ -73,47 +62,51 @@ export class Runner {
     return this.enqueue(target, async () => {
       const failed = await this.runThrough(target);
       if (!failed) return this.say(target, "Done.");
-      const isOwn = failed.id === target.id;
-      this.say(target, isOwn ? "It ended in an error." : `Not run: ${failed.name}, above, failed.`);
-      if (!isOwn) failed.output.scrollIntoView({ block: "center" });
+      const { cells } = this.session;
+      const isAbove = cells.indexOf(failed) < cells.indexOf(target) && failed.id !== target.id;
+      this.say(target, isAbove ? `Not run: ${failed.name}, above, failed.` : "It ended in an error.");
+      if (isAbove) failed.output.scrollIntoView({ block: "center" });
     });
   }
 
-  /** Run the target, its folded calls and whatever it needs. Resolves to the cell that failed. */
+  /** Run the target, its companions and whatever it needs. Resolves to the cell that failed. */
   async runThrough(target, { keepOutput = false } = {}) {
     const { cells, page } = this.session;
-    const { ran } = this.python;
+    const { python, mayStartAlone } = this;
     const seen = editsSeen(cells, page.isProblemSet);
     const code = [...seen.keys()];
-    const isAsked = (cell) =>
-      cell === target || (!keepOutput && target.role === "" && cell.key === `${target.id}:display`);
-    // The reader may go on typing, so the text is taken now.
-    const plan = code.slice(0, code.findLastIndex(isAsked) + 1).map((cell) => [cell, cell.source]);
+    const asked = keepOutput ? [target] : withCompanions(target, code);
+    const holds = (cell) => python.holds(cell, seen.get(cell));
+    const { start, steps, passedOver } = plan(asked, seen, holds, mayStartAlone);
+    const sources = new Map(code.map((cell) => [cell, cell.source])); // the reader may go on typing
     const notebook = page.isProblemSet ? await this.session.notebookText().catch(() => "") : "";
-    let after = "";
-    for (const [cell, source] of plan) {
-      const edits = seen.get(cell);
-      if (isAsked(cell) || ran.get(cell) !== edits) {
-        // A figure that is up to date is not drawn again just to get past it.
-        const isFigure = cell.role === "display" && !cell.hidden && source === cell.original;
-        if (!isAsked(cell) && isFigure && cell.shown === edits) continue;
-        this.say(target, isAsked(cell) ? "Running…" : `Running ${cell.name} first…`);
-        // Jupyter shows the last value of a whole cell only, and this may be the first half of one.
-        const quiet = source === cell.original && code[code.indexOf(cell) + 1]?.id === cell.id;
-        const request = { action: "run", key: cell.key, name: cell.name, after, source, quiet };
-        ran.delete(cell);
-        // The score goes by the very objects that each check saw.
-        if (page.isProblemSet) code.slice(code.indexOf(cell)).forEach((later) => ran.delete(later));
-        const { error } =
-          keepOutput && cell === target
-            ? await this.python.ask({ ...request, notebook })
-            : await this.runOne(cell, edits, { ...request, notebook });
-        const goesOn = page.isProblemSet || cell.mayFail;
-        if (!error || goesOn) ran.set(cell, edits);
-        if (error && (!goesOn || cell === target)) return cell;
+    let after = start?.key ?? "";
+    let failed;
+    for (const cell of steps) {
+      const [source, edits] = [sources.get(cell), seen.get(cell)];
+      this.say(target, asked.includes(cell) ? "Running…" : `Running ${cell.name} first…`);
+      // Jupyter shows the last value of a whole cell only, and this may be the first half of one.
+      const quiet = source === cell.original && code[code.indexOf(cell) + 1]?.id === cell.id;
+      const request = { action: "run", key: cell.key, name: cell.name, after, source, quiet, notebook };
+      // The book's own code always does the same. A reader's may not, so what followed it is void.
+      python.ran.delete(cell);
+      for (const later of code.slice(code.indexOf(cell))) {
+        if (edits !== "" && python.ran.get(later) !== "") python.ran.delete(later);
       }
+      const { value, error } =
+        keepOutput && cell === target ? await python.ask(request) : await this.runOne(cell, edits, request);
+      if (passedOver.some((above) => mentions(above, value?.missingName))) {
+        this.mayStartAlone = false;
+        for (const later of code.slice(code.indexOf(passedOver[0]))) python.ran.delete(later);
+        return this.runThrough(target, { keepOutput });
+      }
+      const hasFailed = Boolean(error) || value.failed;
+      if (hasFailed && !page.isProblemSet && !cell.mayFail) return cell;
+      if (hasFailed && cell === target) failed = cell;
+      python.ran.set(cell, edits);
       after = cell.key;
     }
+    return failed;
   }
 
   async runOne(cell, edits, request) {
@@ -141,7 +134,7 @@ export class Runner {
   frame(cell, edits, number, position) {
     const work = async () => {
       // After Stop, a new Python has to make the explorer again.
-      if (this.python.ran.get(cell) !== edits) {
+      if (!this.python.holds(cell, edits)) {
         const { cells, page } = this.session;
         if (editsSeen(cells, page.isProblemSet).get(cell) !== edits) {
           return { error: "The code has changed. Press Run to draw this explorer again." };
@@ -151,7 +144,7 @@ export class Runner {
         if (failed) return { error: `Not drawn: ${failed.name} failed.` };
       }
       const listen = (message) => message.kind === "progress" && this.dock.progress(message);
-      return this.python.ask({ action: "frame", key: cell.key, number, position }, listen);
+      return this.python.ask({ action: "frame", after: cell.key, number, position }, listen);
     };
     return this.enqueue(cell, work, { quiet: true });
   }

@@ -1,11 +1,16 @@
-// Python's thread. It starts Pyodide, and passes requests and outputs between page and shell.py.
+// Python's thread. It starts Pyodide, and passes requests and outputs between page and kernel.py.
+import { Kernel } from "./kernel.js";
+import { States } from "./states.js";
 
-const here = (name) => new URL(name, import.meta.url).href;
+const here = (name) => new URL(name, self.location).href;
 const plainFetch = self.fetch.bind(self);
 const GONE = "This site has a new edition. Reload the page; your edits are kept.";
 const OFFLINE = "A part of Python could not be downloaded. Check the connection, and run again.";
+const TOO_DEEP =
+  "RecursionError: the browser's stack is full, so this cell was undone. Unless the recursion " +
+  "has no end, write it as a loop, or run it in Jupyter.";
 
-let shell;
+let kernel, states;
 
 function progress(label, done, total) {
   self.postMessage({ kind: "progress", label, done, total });
@@ -43,11 +48,10 @@ async function start({ runtime }) {
   ]);
   progress("Starting Python");
   const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
-  const unpack = (archive) => pyodide.unpackArchive(archive, "zip", { extractDir });
-  archives.forEach(unpack);
+  for (const archive of archives) pyodide.unpackArchive(archive, "zip", { extractDir });
 
   // An import statement cannot wait for a promise, so this request blocks.
-  function install(wheel) {
+  function fetchWheel(wheel, path) {
     progress(`Loading ${wheel.split("-")[0]}`);
     const request = new XMLHttpRequest();
     request.open("GET", here(wheel), false);
@@ -58,28 +62,53 @@ async function start({ runtime }) {
       return OFFLINE;
     }
     if (request.status !== 200) return request.status === 404 ? GONE : OFFLINE;
-    unpack(request.response);
+    pyodide.FS.writeFile(path, new Uint8Array(request.response));
     return "";
   }
 
-  const post = (message) => self.postMessage(JSON.parse(message));
+  // Only text crosses between the two languages from here on. An object of JavaScript's would not
+  // go back with a snapshot.
+  for (const name of ["js", "pyodide_js"]) pyodide.unregisterJsModule(name);
   pyodide.runPython("import importlib; importlib.invalidate_caches()");
-  shell = pyodide.pyimport("page_shell.shell").Shell(post, install, JSON.stringify(runtime.onImport));
+  kernel = new Kernel(pyodide, fetchWheel, runtime.onImport);
+  states = new States(pyodide._module);
   return {};
+}
+
+/** A run goes on from the state that the cell `after` left, and a frame from that of its cell. */
+async function answer({ after, ...request }) {
+  if (request.action === "frame") states.explore(after);
+  if (request.action === "run") states.resume(after);
+  let reply;
+  try {
+    reply = await kernel.ask(request);
+  } catch (error) {
+    if (!isStackOverflow(error) || !states.abandon(after)) throw error;
+    reply = { error: TOO_DEEP };
+  }
+  if (request.action === "run") states.keep(request.key);
+  return reply;
+}
+
+// Firefox words it in the second way.
+const isStackOverflow = (error) => /call stack size|too much recursion/.test(error.message);
+
+function crashReport(error) {
+  if (!states) return error instanceof TypeError ? OFFLINE : error.message;
+  if (isStackOverflow(error)) return TOO_DEEP;
+  return `Python crashed (${error.message}). Your edits are kept.`;
 }
 
 // Pyodide does not wait for all its own downloads, and would hang if one failed.
 self.onunhandledrejection = () => {
-  if (!shell) self.postMessage({ kind: "crash", text: OFFLINE });
+  if (!states) self.postMessage({ kind: "crash", text: OFFLINE });
 };
 
 self.onmessage = async ({ data }) => {
   try {
-    const reply = shell ? JSON.parse(shell.handle(JSON.stringify(data))) : await start(data);
-    self.postMessage({ kind: "reply", ...reply });
+    const reply = states ? await answer(data) : await start(data);
+    self.postMessage({ kind: "reply", ...reply, available: states.available });
   } catch (error) {
-    const cause = error instanceof TypeError ? OFFLINE : error.message;
-    const text = shell ? `Python crashed (${error.message}). Your edits are kept.` : cause;
-    self.postMessage({ kind: "crash", text });
+    self.postMessage({ kind: "crash", text: crashReport(error) });
   }
 };

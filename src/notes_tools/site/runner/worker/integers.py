@@ -1,0 +1,125 @@
+"""NumPy's indices and counts, with 64 bits as on a desktop.
+
+The build has widened the default integer (wide_numpy.py). Indices are as wide as a pointer
+inside NumPy, so here they are widened as they come out, and narrowed as they go in.
+"""
+
+import ctypes
+import functools
+import gc
+import sys
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import numpy.random
+
+Function = Callable[..., Any]
+
+NARROW = np.dtype(np.intp)
+TYPE_NAMES = dict.fromkeys(["int_", "intp", "long"], np.int64)
+TYPE_NAMES |= dict.fromkeys(["uint", "uintp", "ulong"], np.uint64)
+
+# NumPy's compiled functions. Those that it writes in Python follow from them.
+GIVE_INDICES = {
+    np.ndarray: "argmax argmin argpartition argsort nonzero searchsorted",
+    np: "bincount count_nonzero lexsort ravel_multi_index unravel_index",
+    np.random.RandomState: "binomial choice geometric hypergeometric logseries multinomial "
+    "negative_binomial permutation poisson random_integers tomaxint zipf",
+}
+# The position and the keyword of the argument that holds indices or counts.
+TAKE_INDICES = {
+    (np.ndarray, "choose"): (0, ""),
+    (np.ndarray, "put"): (1, "indices"),
+    (np.ndarray, "repeat"): (1, "repeats"),
+    (np.ndarray, "searchsorted"): (3, "sorter"),
+    (np.ufunc, "reduceat"): (2, "indices"),
+    (np, "bincount"): (0, ""),
+    (np.random.RandomState, "binomial"): (1, "n"),
+    (np.random.Generator, "multinomial"): (1, "n"),
+}
+
+
+def widen_numpy() -> None:
+    # These generators write C's `long` straight into arrays that they make with np.long.
+    vars(np.random.mtrand)["np"] = SimpleNamespace(**vars(np))
+    for (owner, name), (position, keyword) in TAKE_INDICES.items():
+        _replace(owner, name, _taking_wide(getattr(owner, name), position, keyword))
+    for owner, names in GIVE_INDICES.items():
+        for name in names.split():
+            _replace(owner, name, _giving_wide(getattr(owner, name)))
+    _replace(np, "where", _where(np.where))
+    for name, wide in TYPE_NAMES.items():
+        _replace(np, name, wide)
+    np.sctypeDict.update(TYPE_NAMES, int=np.int64)
+    implied = vars(np._core.arrayprint)["_typelessdata"]  # those that an array's repr leaves out
+    implied[implied.index(NARROW.type)] = np.int64
+
+
+def _replace(owner: Any, name: str, new: Any) -> None:
+    """Set an attribute of NumPy or of one of its types, and the copies that its modules hold."""
+    old = getattr(owner, name)
+    if isinstance(owner, type):  # a compiled type refuses setattr
+        (attributes,) = gc.get_referents(vars(owner))
+        attributes[name] = new
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+    for module_name, module in list(sys.modules.items()):
+        if module_name.partition(".")[0] != "numpy":
+            continue
+        held = vars(module).get(name)
+        if held is old:
+            vars(module)[name] = new
+        elif isinstance(owner, type) and isinstance(getattr(held, "__self__", None), owner):
+            vars(module)[name] = getattr(held.__self__, name)  # such as np.random.poisson
+
+
+def _wide(result: Any) -> Any:
+    if isinstance(result, tuple):
+        return tuple(map(_wide, result))
+    if isinstance(result, np.ndarray | np.generic) and result.dtype == NARROW:
+        return result.astype(np.int64)
+    return result
+
+
+def _narrow(indices: Any) -> Any:
+    if not isinstance(indices, list | tuple | np.ndarray | np.integer):
+        return indices
+    array = np.asanyarray(indices)
+    if array.dtype.kind not in "iu" or np.can_cast(array.dtype, NARROW):
+        return indices
+    narrow = array.astype(NARROW)
+    if (narrow != array).any():
+        raise OverflowError("in the page, an index or a count must be less than 2**31")
+    return narrow
+
+
+def _giving_wide(function: Function) -> Function:
+    @functools.wraps(function)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        return _wide(function(*arguments, **keywords))
+
+    return wrapper
+
+
+def _taking_wide(function: Function, position: int, keyword: str) -> Function:
+    @functools.wraps(function)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        if position < len(arguments):
+            indices = _narrow(arguments[position])
+            arguments = (*arguments[:position], indices, *arguments[position + 1 :])
+        elif keyword in keywords:
+            keywords[keyword] = _narrow(keywords[keyword])
+        return function(*arguments, **keywords)
+
+    return wrapper
+
+
+def _where(function: Function) -> Function:
+    """With one argument it gives indices. With three it gives values, which keep their type."""
+
+    @functools.wraps(function)
+    def wrapper(condition: Any, /, *values: Any) -> Any:
+        return function(condition, *values) if values else _wide(function(condition))
+
+    return wrapper
