@@ -7,7 +7,7 @@ from pathlib import Path
 from notes_lib.course import DEFAULT_KEY
 from notes_tools.grading import memory
 from notes_tools.grading.changes import changed_grades, points_by_problem
-from notes_tools.grading.choosing import Job, choose, trust_anonymous_ids
+from notes_tools.grading.choosing import Job, choose, trust_anonymous_ids, trust_unnamed_files
 from notes_tools.grading.editions import load_editions
 from notes_tools.grading.entries import assign_entries, unlisted_uploads
 from notes_tools.grading.gradebook import Course, handouts_used, locked, open_course, read_stored
@@ -73,6 +73,7 @@ def grade_class(
         if problem_set.key != settings.get("key"):
             _check_key(work, problem_set.key)
         trust_anonymous_ids(work)
+        trust_unnamed_files(work, problem_set.name)
         assign_entries(rows, runs, renamed)
         report = Report(problem_set, known.roster, rows, warnings)
         with open_course(out, problem_set, runs) as course:

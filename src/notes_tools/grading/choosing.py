@@ -7,6 +7,7 @@ from notes_lib.course import normal_id
 from notes_tools.grading.editions import Editions
 from notes_tools.grading.files import safe_file_name
 from notes_tools.grading.matching import Submission
+from notes_tools.grading.naming import names_only_the_set
 from notes_tools.grading.reading import Ungradable, read_notebook
 from notes_tools.grading.roles import assigned
 from notes_tools.grading.rows import Row
@@ -85,6 +86,21 @@ def trust_anonymous_ids(work: list[Job]) -> None:
         job.is_trusted = is_anonymous and bool(job.typed_id) and typed[normal_id(job.typed_id)] == 1
         if is_anonymous and " " in job.file.owner.name:  # a hidden name is one word
             job.row.notes.append(f"only the number in {job.file.top} was matched; is it a group's?")
+
+
+def trust_unnamed_files(work: list[Job], set_name: str) -> None:
+    """The set's name is nobody's id. The typed one stands in, if nobody else typed it."""
+    typed = Counter(normal_id(job.typed_id) for job in work)
+    for job in work:
+        is_unnamed = names_only_the_set(job.file.path, set_name) and not job.file.credited
+        if not is_unnamed or job.row.student.answers_to(job.typed_id):
+            continue
+        job.is_trusted = bool(job.typed_id) and typed[normal_id(job.typed_id)] == 1
+        note = f"{job.file} is named for no student; rename it to its owner's id"
+        if job.is_trusted:
+            job.row.notes.append(f"{note}. Its problems were drawn for {job.typed_id[:60]!r}")
+        else:
+            job.row.flag("no id", note)
 
 
 def _came_together(one: Upload, other: Upload) -> bool:

@@ -16,7 +16,10 @@ CANVAS = re.compile(
     r"(?:(?P<upload>\d+)_(?P<rest>.+)|(?:text|link)\.html)"
 )
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]*_?(?P<rest>.*)")
-COPY_AND_SUFFIX = re.compile(r"(?i) ?(\(\d+\)|- Copy| copy( \d+)?|-Copy\d+)?(\.ipynb.*|\.\w+)$")
+COPY_AND_SUFFIX = re.compile(
+    r"(?i)( \(replaced\))? ?(\(\d+\)|- Copy| copy( \d+)?|-Copy\d+)?(\.ipynb.*|\.\w+)$"
+)
+ESCAPES = re.compile(r"(=[0-9A-F]{2})+")  # the website's, for what a file's name cannot hold
 
 
 @dataclass
@@ -67,9 +70,22 @@ def owner_of(parts: tuple[str, ...]) -> Student:
         if named := pattern.fullmatch(top):
             return Student(named["id"], named["name"], {kind: named["id"]})
     if len(parts) == 1 or top.casefold().endswith((".zip", ".ipynb")):
-        top = COPY_AND_SUFFIX.sub("", top)
+        top = ESCAPES.sub(_unescaped, COPY_AND_SUFFIX.sub("", top))
     top = top.strip() or parts[0]
     return Student(top, "", {"file": top})
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    try:
+        return bytes.fromhex(escapes[0].replace("=", "")).decode()
+    except UnicodeDecodeError:
+        return escapes[0]
+
+
+def names_only_the_set(path: str, set_name: str) -> bool:
+    """As the handout does, and a download from the website that has no id to be named for."""
+    stem = COPY_AND_SUFFIX.sub("", path).strip().casefold()
+    return stem.removesuffix("-replaced") == set_name.casefold()
 
 
 def _unwrapped(files: list[File], is_known: Callable[[Student], object], name: str) -> list[File]:

@@ -14,7 +14,7 @@ NOTABLE_ERRORS = {
     "ModuleNotFoundError": "imports a module that the grader lacks",
 } | dict.fromkeys(["SyntaxError", "IndentationError", "TabError"], "has a syntax error")
 # With one of these the score may be wrong or someone else's, so it goes to no platform.
-HELD_BACK = {"grader error", "not on roster", "recheck marks", "mark out of range"}
+HELD_BACK = {"grader error", "not on roster", "no id", "recheck marks", "mark out of range"}
 
 
 def number(points: float) -> str:
