@@ -1,18 +1,20 @@
 // One cell of the page: its text, its editor, its buttons and the notes on it.
 import { button, element, note } from "./dom.js";
+import { EarlierTexts } from "./earlier.js";
 import { createEditor } from "./editor.js";
 import { preview } from "./maths.js";
 
 const HINTS = {
   code: "Shift+Enter runs. Esc and then Tab leaves.",
-  markdown: "Markdown, with maths between dollars. The preview is below.",
+  markdown: "Markdown, with maths between dollars. Esc and then Tab leaves.",
 };
+
+const isTouched = () => matchMedia("(pointer: coarse)").matches;
 
 export class Cell {
   /** `box` is its element, which a removed cell lacks. `session` hears of changes. */
   constructor(described, box, session) {
     Object.assign(this, described, { session, box: box ?? element("div") });
-    this.key = this.role ? `${this.id}:${this.role}` : this.id;
     this.original = this.source;
     this.base = this.source; // the book's text when the reader began to change it
     this.shown = ""; // the edits that the output on show has seen
@@ -20,18 +22,21 @@ export class Cell {
     this.built = [...(this.output?.children ?? [])];
     this.output ??= this.box.appendChild(element("div", { className: "cell_output" }));
     this.notes = element("div");
-    this.output.before(this.notes);
+    this.watch = session.texts.watch(this);
+    this.earlier = new EarlierTexts("Earlier texts", session, (entry) => this.bringBack(entry));
+    this.output.before(this.earlier.list, this.notes);
 
     this.bar = this.box.querySelector(".run-bar") ?? element("div");
     this.status = this.bar.querySelector(".run-status") ?? element("span");
     this.buttons = {
       reset: button("Reset this cell", () => this.reset(), "reset"),
+      earlier: this.earlier.button,
       drawing: button("Change the drawing", () => session.insertDrawing(this), "drawing"),
       // Last, so that no button slides under a second click when it goes.
       stop: button("Stop", () => session.stop(), "stop"),
     };
     this.status.before(...Object.values(this.buttons));
-    this.buttons.stop.hidden = this.buttons.drawing.hidden = true;
+    for (const made of Object.values(this.buttons)) made.hidden = true;
     const update = button("Update", () => session.run(this));
     this.staleNote = note("The code has changed, so this output may be out of date.", update);
     this.refresh();
@@ -67,32 +72,27 @@ export class Cell {
       source: this.source,
       label: this.type === "code" ? `Code of ${this.name}` : "Your written answer",
       isCode: this.type === "code",
-      onChange: (source) => source !== this.source && this.change(source),
+      onChange: (source, isUndo) => source !== this.source && this.change(source, isUndo),
       onRun: () => this.session.run(this),
     });
     this.bar.querySelector("[name=edit]")?.setAttribute("hidden", "");
     this.showPreview();
   }
 
-  /** `point` is where the reader clicked. */
-  focus(point) {
-    const code = this.box.querySelector(".cell_input pre");
-    let anchor = 0;
-    if (code?.contains(point?.node ?? null)) {
-      const before = new Range();
-      before.setStart(code, 0);
-      before.setEnd(point.node, point.offset);
-      anchor = Math.min(before.toString().length, this.source.length);
-    }
+  /** `selection` is where the reader clicked or was typing. */
+  focus(selection) {
     this.unfold();
     this.openEditor();
+    const { length } = this.source;
     // Typing replaces the words that stand in for a written answer.
-    const head = this.type === "markdown" && !this.isEdited ? this.editor.state.doc.length : anchor;
-    this.editor.dispatch({ selection: { anchor, head } });
-    this.editor.focus();
-    if (!matchMedia("(pointer: coarse)").matches || this.type !== "code") {
-      this.say(HINTS[this.type] ?? "");
+    if (this.type === "markdown" && !this.isEdited) selection ??= { anchor: 0, head: length };
+    if (selection) {
+      const anchor = Math.min(selection.anchor, length);
+      const head = Math.min(selection.head, length);
+      this.editor.dispatch({ selection: { anchor, head } });
     }
+    this.editor.focus();
+    if (!isTouched()) this.say(HINTS[this.type] ?? "");
   }
 
   unfold() {
@@ -107,16 +107,19 @@ export class Cell {
     this.refresh();
   }
 
-  change(source) {
-    this.undone = null;
-    this.setSource(source);
+  /** With `isSudden`, whatever it takes away is kept, however little. */
+  change(source, isSudden = false) {
+    this.setSource(source, isSudden);
     if (!this.isEdited) this.base = this.original;
     this.session.changed(this);
   }
 
-  setSource(source) {
+  /** Every change of the text comes through here. */
+  setSource(source, isSudden = false) {
     source = source.replace(/\r\n?/g, "\n"); // as the editor will
     if (source === this.source) return;
+    this.watch(this.source, source, isSudden);
+    this.undone = null;
     this.source = source;
     const { editor } = this;
     if (!editor) {
@@ -133,12 +136,31 @@ export class Cell {
     if (this.type === "markdown") preview(this.output, this.source);
   }
 
-  /** The same button then brings the edit back. */
-  reset() {
-    const [next, undone] = this.undone ? [this.undone, null] : [null, this.edit];
-    this.adopt(next);
-    this.undone = undone;
+  /** Add its text to its earlier texts. */
+  keep() {
+    this.session.texts.keep(this);
+  }
+
+  /** Put another edit in the place of this one, or with null the book's text. */
+  replace(edit) {
+    this.keep();
+    this.adopt(edit);
     this.session.changed(this);
+    // On a button, the next space would press it. A phone has no keys until a field is touched.
+    if (!isTouched()) this.focus();
+  }
+
+  bringBack({ source, attachments = this.attachments }) {
+    this.replace({ source, attachments });
+  }
+
+  /** The same button then brings the edit back, until the text changes. */
+  reset() {
+    if (this.undone) return this.replace(this.undone);
+    const { edit } = this;
+    this.replace(null);
+    this.undone = edit;
+    this.refresh();
   }
 
   /** `edits` are those that bear on this cell now. */

@@ -1,6 +1,8 @@
 // The strip at the foot of the window: what Python is doing, Stop, the download, and notices.
 import { button, element, note } from "./dom.js";
 
+const REMINDER = "Your latest work has not been downloaded.";
+
 export class Dock {
   constructor(session) {
     this.notices = new Map();
@@ -9,8 +11,9 @@ export class Dock {
     this.meter = element("progress", { ariaLabel: "Progress", hidden: true });
     this.stop = button("Stop", () => session.stop(), "stop");
     this.download = button("Download with my edits", () => session.download());
-    this.stop.hidden = true;
-    const parts = [this.download, this.stop, this.meter, this.status, this.detail];
+    this.reminder = element("span", { className: "run-reminder" }, REMINDER);
+    this.stop.hidden = this.reminder.hidden = true;
+    const parts = [this.download, this.reminder, this.stop, this.meter, this.status, this.detail];
     this.box = element(
       "div",
       { className: "run-dock d-print-none" },

@@ -7,9 +7,12 @@ const isEdit = (edit) => typeof edit?.source === "string" && typeof edit.origina
 export class Unreadable extends Error {}
 
 export class Store {
-  constructor(key) {
+  /** `onClash(key, edit)` gets an edit that another tab stored unseen, before it is overwritten. */
+  constructor(key, onClash) {
     this.key = key;
+    this.onClash = onClash;
     this.unsaved = new Map();
+    this.seen = new Map(); // for each cell, the stored text that this tab knows of
   }
 
   get text() {
@@ -42,12 +45,16 @@ export class Store {
   flush() {
     const cells = this.read();
     for (const [key, edit] of this.unsaved) {
+      const stored = cells.get(key);
+      const isKnown = [this.seen.get(key), edit?.source].includes(stored?.source);
+      if (stored && !isKnown) this.onClash(key, stored);
       if (edit) cells.set(key, edit);
       else cells.delete(key);
     }
     const record = { version: VERSION, cells: Object.fromEntries(cells) };
     if (cells.size) localStorage.setItem(this.key, JSON.stringify(record));
     else this.discard();
+    for (const [key, edit] of this.unsaved) this.seen.set(key, edit?.source);
     this.unsaved.clear();
   }
 
