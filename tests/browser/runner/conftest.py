@@ -1,5 +1,6 @@
 """A reader's hands, and a small book of our own to try things in."""
 
+import csv
 import json
 import re
 import shutil
@@ -17,6 +18,7 @@ from notes_tools.site.notebooks import METADATA
 
 ROOT = Path(__file__).parents[3]
 PATIENCE = 600_000  # milliseconds; a chapter may train models on a busy machine
+EDITOR = "**/_runner/page-*.js"
 
 SMALL_BOOK = {
     "opening": """import random
@@ -59,13 +61,37 @@ class Reader:
             self.cell(key).locator("summary").first.click()
         button.click()
 
-    def write(self, key, text):
-        editor = self.cell(key).get_by_role("textbox")
+    def edit(self, key):
+        """Give the keys to the cell's editor, once it has come."""
+        editor = self.cell(key).locator(".cm-content")
         if not editor.count():
-            self.cell(key).get_by_role("button", name=re.compile("^(Edit|Write)$")).click()
-        editor.press("ControlOrMeta+a")
+            self.press(key, "Edit" if self.type_of(key) == "code" else "Write")
+        editor.focus()
+
+    def type_of(self, key):
+        return self.described[self.keys.index(key)]["type"]
+
+    def clear(self, key):
+        self.edit(key)
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.press("Backspace")
+
+    def write(self, key, text):
+        """Type exactly this text, key by key. The last line comes first, so none is indented."""
+        self.clear(key)
+        keys = self.page.keyboard
+        *lines, last = text.split("\n")
+        keys.type(last)
+        for line in reversed(lines):
+            for name in ("ControlOrMeta+Home", "Enter", "ControlOrMeta+Home"):
+                keys.press(name)
+            keys.type(line)
+        keys.press("ControlOrMeta+End")
+
+    def paste(self, key, text):
+        """Put in this text at one stroke."""
+        self.clear(key)
         self.page.keyboard.insert_text(text)
-        self.cell(key).get_by_role("button", name="Reset this cell").wait_for()
 
     def wait(self, key):
         """Until the cell's run has ended. Returns what the page says about it."""
@@ -93,10 +119,50 @@ class Reader:
     def notes(self, key):
         return " ".join(self.cell(key).locator(".run-note").all_text_contents())
 
+    def earlier(self, key):
+        """The cell's earlier texts, newest first. Their list is left open."""
+        button = self.cell(key).get_by_role("button", name="Earlier texts")
+        if button.get_attribute("aria-expanded") == "false":
+            button.click()
+        return self.cell(key).locator(".run-earlier pre").all_text_contents()
+
+    def save(self, folder, name="Download my work"):
+        """Download into a folder, under the name that the browser gives the file."""
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name).click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
     def download(self, name="Download with my edits"):
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name=name).click()
         return nbformat.read(started.value.path(), as_version=4)
+
+    def second_tab(self):
+        tab = self.page.context.new_page()
+        tab.goto(self.page.url)
+        return Reader(tab)
+
+    @contextmanager
+    def slow_editor(self):
+        """The editor's script does not arrive until the block ends."""
+        held = []
+        self.page.route(EDITOR, lambda route: held.append(route))
+        yield
+        while not held:
+            self.page.wait_for_timeout(10)
+        assert self.page.locator(".cm-editor").count() == 0
+        held[0].continue_()
+        self.dock.wait_for(state="attached")
+        self.page.unroute(EDITOR)
+
+    @contextmanager
+    def failing_editor(self):
+        self.page.route(EDITOR, lambda route: route.abort())
+        yield
+        self.page.unroute(EDITOR)
+        self.page.problems[:] = [said for said in self.page.problems if "ERR_FAILED" not in said]
 
     def reload(self):
         self.page.reload()
@@ -114,6 +180,40 @@ def read(visit):
             assert page.problems == []
 
     return open_page
+
+
+@pytest.fixture(scope="session")
+def grade(tmp_path_factory):
+    """The rows that `notes-lib grade` writes for a folder of Problem set 2."""
+
+    def rows(folder, *options):
+        out = tmp_path_factory.mktemp("marks")
+        assert main(["grade", "ps2", str(folder), "--out", str(out), *options]) == 0
+        table = (out / "grades.csv").read_text(encoding="utf-8-sig").splitlines()
+        return [(row["student_id"], row["score"], row["status"]) for row in csv.DictReader(table)]
+
+    return rows
+
+
+@pytest.fixture(scope="session")
+def certificates():
+    """Problems 2 and 6 of set 2, worth 30 points to ab123 with the key "public" and to no other."""
+    return {
+        "p2-answer": """centre = [1, 0, 0, 0, 1, 1, 1, 0, 0, 1, 0]
+hidden = ([[1]] * 6, [0, -1, -2.0, -3, -6.0, -9])
+ring_transformer = OneLayerTransformer(
+    n=11,
+    alphabet=[0, 1],
+    encode=lambda i, letter: [11 * (letter != centre[i - 1])],
+    mlp=MLP([hidden, ([[1, -2, 2, -2, 2, -2]], [-1/2])]),
+)""",
+        "p6-answer": """mine = [
+    (5, 9, -7), (-7, -8, -7), (-3, 2, 0), (7, -2, -6), (-139, -160, -140),
+    (-3, 3, -8), (9, -2, 6), (-2, 7, 5), (7, -6, 3), (8, 6, -1),
+    (0, 9, 5), (-1, 6, 4), (-9, -1, -3), (-1, 6, 3), (7, 4, -8),
+]
+shattered_points = [np.array(u) / np.linalg.norm(u) for u in mine]""",
+    }
 
 
 @pytest.fixture(scope="session")

@@ -108,9 +108,7 @@ def test_without_storage_the_reader_is_told_and_can_download(read, small, spoil,
 
 def test_two_tabs_keep_each_others_edits(read, small):
     with read(small) as first:
-        tab = first.page.context.new_page()
-        tab.goto(small)
-        second = type(first)(tab)
+        second = first.second_tab()
         first.write("base", "base = 3")
         second.write("later", "base + 1")
         expect(first.cell("later").get_by_role("textbox")).to_have_text("base + 1")
@@ -124,8 +122,8 @@ def test_a_click_in_the_code_puts_the_cursor_there(read, small):
         reader.cell("base").locator(".cell_input").get_by_text("print").click(
             position={"x": 1, "y": 5}
         )
-        expect(reader.cell("base").get_by_role("textbox")).to_be_focused(timeout=120_000)
         reader.page.keyboard.type("# ")
+        reader.dock.wait_for()
         assert reader.code("base") == "base = 2\n# print('base', base)"
 
 

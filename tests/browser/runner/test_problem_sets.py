@@ -1,6 +1,5 @@
 """A whole problem set in the browser, from the first keystroke to the grader's table."""
 
-import csv
 import re
 import subprocess
 import sys
@@ -60,13 +59,15 @@ def score(reader):
     return int(found[1]), int(found[2])
 
 
-def test_a_set_done_in_the_page_gets_the_same_points_from_the_grader(read, address, tmp_path):
+def test_a_set_done_in_the_page_gets_the_same_points_from_the_grader(
+    read, address, grade, tmp_path
+):
     url, solutions = f"{address}book/problem-sets/ps2.html", answers("ps2")
     with read(url) as reader:
         reader.page.get_by_label("Student id").press_sequentially('Zoë "7"')
-        reader.page.get_by_label("Course key").fill("autumn")
-        reader.write("p1-answer", solutions["p1-answer"])
-        reader.write("p2-answer", solutions["p2-answer"])
+        reader.page.get_by_label("Course key").press_sequentially("autumn")
+        reader.paste("p1-answer", solutions["p1-answer"])
+        reader.paste("p2-answer", solutions["p2-answer"])
         reader.write("p4-answer", "def shattered_sets(M:")  # the run goes past it
         reader.write("p6-answer", solutions["p6-answer"])
         reader.write("p3-proof", r"So $x^{2$ and $\{1$.")
@@ -84,20 +85,17 @@ def test_a_set_done_in_the_page_gets_the_same_points_from_the_grader(read, addre
         points, out_of = score(reader)
         assert 0 < points < out_of
         assert re.search(r"Proofs still empty.*: 5, 7\.", reader.output("score"))
-        notebook = reader.download("Download my work")
+        notebook = nbformat.read(reader.save(tmp_path), as_version=4)
 
-    (tmp_path / "class").mkdir()
-    nbformat.write(notebook, tmp_path / "class" / "zoe.ipynb")
-    out = tmp_path / "out"
-    assert main(["grade", "ps2", str(tmp_path / "class"), "--out", str(out), "--key=autumn"]) == 0
-    (row,) = csv.DictReader((out / "grades.csv").read_text(encoding="utf-8-sig").splitlines())
-    assert float(row["score"]) == points
+    ((student, given, _),) = grade(tmp_path, "--key=autumn")
+    assert (student, float(given)) == ('Zoë "7"', points)
     assert assigned(notebook, "STUDENT_ID") == 'Zoë "7"'
 
     with read(url) as elsewhere:
         assert "Loaded" in load(elsewhere, notebook)
         assert elsewhere.page.get_by_label("Course key").input_value() == "autumn"
         assert elsewhere.code("p3-proof") == PROOF
+        assert "not been downloaded" not in elsewhere.dock.inner_text()
         assert elsewhere.download("Download my work") == notebook
 
 
@@ -113,7 +111,8 @@ def test_the_solutions_earn_full_points_in_the_page(read, address, tmp_path, nam
         if name == SETS[0]:  # while Python is up: the instances of all sets
             native = subprocess.check_output([sys.executable, "-c", INSTANCES], text=True).strip()
             assert len(native.splitlines()) >= 12
-            assert reader.run("student-id", INSTANCES) == native
+            reader.paste("student-id", INSTANCES)
+            assert reader.run("student-id") == native
 
 
 def test_loading_loses_nothing_and_refuses_the_wrong_file(read, address, tmp_path):
@@ -134,7 +133,9 @@ def test_loading_loses_nothing_and_refuses_the_wrong_file(read, address, tmp_pat
         with reader.page.expect_download() as replaced:
             load(reader, b"\xef\xbb\xbf" + nbformat.writes(notebook).encode())
         assert "typed_here = 1" in Path(replaced.value.path()).read_text(encoding="utf-8")
+        assert replaced.value.suggested_filename == "ps2 (replaced).ipynb"
         reader.reload()
+        assert reader.earlier("p1-answer") == ["typed_here = 1"]
         assert reader.page.locator(".run-preview :is(img, a[href^=javascript])").count() == 0
         saved = reader.download("Download my work")
         nbformat.validate(saved)
@@ -142,6 +143,10 @@ def test_loading_loses_nothing_and_refuses_the_wrong_file(read, address, tmp_pat
         assert {cell.source.replace("\r", "") for cell in notebook.cells} <= set(texts)
         assert texts[texts.index("def helper(): pass") + 1].startswith("from_file")
         assert "no student id" in reader.dock.inner_text()
+
+        load(reader, handout("ps2", tmp_path), "blank.ipynb")
+        reader.page.get_by_role("button", name="cells that are gone").click()
+        assert "def helper(): pass" in reader.page.locator(".run-earlier pre").all_text_contents()
 
 
 def test_an_earlier_editions_handout_brings_only_the_students_work(read, address, tmp_path):
