@@ -111,8 +111,8 @@ def test_no_shortcut_of_the_page_takes_a_key(read, problem_set):
             page.get_by_label("Student id").click()
             play(reader, [printable, moves, "/"])
             reader.press("p3-proof", "Write")
-            play(reader, [printable, moves, "/\n", ["Tab"], "a "])
-        play(reader, ["b\n", ["Shift+Tab"], printable, moves, "/"])
+            play(reader, [printable, moves, "/\n", ["Tab"], "b", ["Home"], "a "])
+        play(reader, [["End"], "\n", ["Shift+Tab"], printable, moves, "/"])
         assert page.get_by_label("Student id").input_value() == f"{printable}/"
         assert reader.code("p3-proof") == f"{printable}/\n    a b\n{printable}/"
         reader.clear("p1-answer")

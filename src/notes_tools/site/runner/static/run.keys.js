@@ -77,7 +77,7 @@ window.notesKeys = (() => {
   function home({ text, anchor, head, shiftKey, isCode }) {
     const start = text.slice(0, head).lastIndexOf("\n") + 1;
     const first = start + indentOf(text.slice(start)).length;
-    if (!isCode) return null;
+    if (!isCode && first === start) return null; // prose wraps, and there Home stays in its row
     const place = head === first ? start : first;
     return { from: place, to: place, insert: "", anchor: shiftKey ? anchor : place, head: place };
   }
