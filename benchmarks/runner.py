@@ -1,11 +1,10 @@
 """The page's first printed result beside a bare Pyodide's, and how quickly explorers redraw there.
 
 Usage: python benchmarks/runner.py [CHAPTER ...]
-Figures are measured only if NOTES_LIB_MATPLOTLIB is set: see docs/runner.md.
+Figures are measured only if the site has Matplotlib: see docs/runner.md.
 """
 
 import json
-import os
 import shutil
 import statistics
 import sys
@@ -22,10 +21,11 @@ from typing import Any
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from notes_tools.site.build import build_site
-from notes_tools.site.runner import drawing_wheels, python_files
+from notes_tools.site.runner import python_files
 
 ROOT = Path(__file__).parents[1]
 CHAPTER, ROUNDS = "06-composition", 3
+BARE_PACKAGES = ("numpy", "python_flint")
 
 # Pyodide's own way to load the same two wheels, in a worker, with none of the book.
 BARE_WORKER = """
@@ -104,11 +104,21 @@ def ours(browser: Browser, site: Path, showing: str) -> tuple[float, int]:
         return time.perf_counter() - start, sum(Handler.sent)
 
 
+def workbench(browser: Browser, site: Path) -> tuple[float, int]:
+    """Run its second cell, which needs the first and proves a model right."""
+    with opened(browser, site, "book/14-every-word.html") as page:
+        described = json.loads(page.locator("#runner-page").text_content() or "")["cells"]
+        first = next(index for index, cell in enumerate(described) if cell.get("standsAlone"))
+        start = time.perf_counter()
+        run(page.locator(f".tag_run-{first + 1}"))
+        return time.perf_counter() - start, sum(Handler.sent)
+
+
 def bare(browser: Browser, site: Path) -> tuple[float, int]:
     with tempfile.TemporaryDirectory() as scratch:
         folder, names = Path(scratch), []
         shutil.copytree(python_files.pyodide_folder(), folder / "pyodide")
-        for package in python_files.AT_START:
+        for package in BARE_PACKAGES:
             (wheel,) = (site / python_files.FOLDER).glob(f"{package}-*.whl")
             names.append(f"{wheel.name.rpartition('-')[0]}.whl")
             shutil.copyfile(wheel, folder / names[-1])
@@ -131,8 +141,9 @@ def redraws(browser: Browser, site: Path, name: str) -> str:
 
 def main() -> None:
     site = build_site(ROOT).parent
-    can_draw = bool(os.environ.get(drawing_wheels.VARIABLE))
+    can_draw = any((site / python_files.FOLDER).glob("matplotlib-*"))
     trials = {"Bare Pyodide": bare, "First printed result": partial(ours, showing=".output")}
+    trials["Chapter 14's workbench, to its verdict"] = workbench
     if can_draw:
         trials["First figure"] = partial(ours, showing="figure")
     with sync_playwright() as playwright:

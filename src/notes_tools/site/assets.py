@@ -15,7 +15,6 @@ HERE = Path(__file__).parent
 STYLES = ["notes", "statements", "cells", "displays", "places", "overflow", "print"]
 SCRIPTS = ["maths", "explorers", "previews", "overflow", "enlarge", "drawers", "print"]
 OCCASIONAL = {"<word-board": "boards", 'class="result-map"': "map"}  # by the markup that needs them
-TYPING = ["run.keys", "run.texts", "run.plain"]  # what the runner's run.js builds on
 
 UNUSED = re.compile(
     "thebe|togglebutton|toggleHint|toggleOpen|design-tabs"
@@ -59,9 +58,6 @@ def add_files_for_page(
     for markup, stem in OCCASIONAL.items():
         if markup in context.get("body", ""):
             app.add_css_file(f"{stem}.css", priority=900)
-            app.add_js_file(f"{stem}.js", loading_method="defer")
-    if "tag_run-" in context.get("body", ""):
-        for stem in TYPING:
             app.add_js_file(f"{stem}.js", loading_method="defer")
 
 

@@ -17,6 +17,7 @@ from notes_tools.site.folding import PART
 from notes_tools.site.runner import drawing_wheels, python_files
 
 RECORD = "runner"  # the entry in a page's metadata
+SCRIPTS = ("run.keys.js", "run.texts.js", "run.plain.js", "run.js")
 
 
 class RuntimeFailure(SphinxError):
@@ -33,6 +34,8 @@ def mark_cells(app: Sphinx, name: str, source: list[str]) -> None:
     for number, cell in enumerate(notebook.cells):
         part = cell.metadata.pop(PART, {})
         order.append(part.get("of") or cell.get("id") or f"cell-{number}")
+        if cell.get("id") == "score-heading":  # a page saves as the reader types
+            cell.source = cell.source.replace("Save the notebook, and run", "Run")
         if cell.cell_type == "code" or cell.metadata.get("nbgrader", {}).get("solution"):
             cells.append(_description(cell, order[-1], part.get("role", "")))
             _mark(cell, f"run-{len(cells) - 1}")
@@ -93,7 +96,8 @@ def add_runner(
         data = json.dumps({**page, "runtime": manifest}, separators=(",", ":"))
         body = data.replace("<", "\\u003c")  # so that no cell's text can end the element
         app.add_js_file(None, body=body, type="application/json", id="runner-page")
-        app.add_js_file("run.js", loading_method="defer")
+        for script in SCRIPTS:  # ahead of MathJax, which is large, and of the theme's shortcuts
+            app.add_js_file(script, loading_method="defer", priority=100)
         app.add_css_file("run.css", priority=910)
 
 

@@ -14,30 +14,41 @@ from typing import Any
 
 import numpy as np
 import numpy.random
+import numpy.strings
 
 Function = Callable[..., Any]
 
 NARROW = np.dtype(np.intp)
+LARGEST = np.iinfo(NARROW).max
+TOO_LARGE = "in the page, an index or a count must be less than 2**31"
 TYPE_NAMES = dict.fromkeys(["int_", "intp", "long"], np.int64)
 TYPE_NAMES |= dict.fromkeys(["uint", "uintp", "ulong"], np.uint64)
 
 # NumPy's compiled functions. Those that it writes in Python follow from them.
 GIVE_INDICES = {
     np.ndarray: "argmax argmin argpartition argsort nonzero searchsorted",
-    np: "bincount count_nonzero lexsort ravel_multi_index unravel_index",
+    np: "bincount count_nonzero lexsort ravel_multi_index unravel_index where",
+    np.strings: "count find index rfind rindex str_len",
     np.random.RandomState: "binomial choice geometric hypergeometric logseries multinomial "
     "negative_binomial permutation poisson random_integers tomaxint zipf",
 }
+# The calls in which one of those gives the caller's own values, which keep their type.
+GIVES_VALUES: dict[str, Callable[[tuple], bool]] = {
+    "where": lambda arguments: len(arguments) > 1,
+    "choice": lambda arguments: _has_narrow_array(arguments[1:2]),
+    "permutation": lambda arguments: _has_narrow_array(arguments[1:2]),
+}
+CUT_OFF = ("geometric", "negative_binomial")  # these give LARGEST for any larger draw
 # The position and the keyword of the argument that holds indices or counts.
 TAKE_INDICES = {
     (np.ndarray, "choose"): (0, ""),
     (np.ndarray, "put"): (1, "indices"),
     (np.ndarray, "repeat"): (1, "repeats"),
     (np.ndarray, "searchsorted"): (3, "sorter"),
+    (np.ndarray, "take"): (1, "indices"),
     (np.ufunc, "reduceat"): (2, "indices"),
     (np, "bincount"): (0, ""),
     (np.random.RandomState, "binomial"): (1, "n"),
-    (np.random.Generator, "multinomial"): (1, "n"),
 }
 
 
@@ -48,8 +59,8 @@ def widen_numpy() -> None:
         _replace(owner, name, _taking_wide(getattr(owner, name), position, keyword))
     for owner, names in GIVE_INDICES.items():
         for name in names.split():
-            _replace(owner, name, _giving_wide(getattr(owner, name)))
-    _replace(np, "where", _where(np.where))
+            _replace(owner, name, _giving_wide(getattr(owner, name), name))
+    _replace(np.random.Generator, "choice", _guarded_choice(np.random.Generator.choice))
     for name, wide in TYPE_NAMES.items():
         _replace(np, name, wide)
     np.sctypeDict.update(TYPE_NAMES, int=np.int64)
@@ -82,6 +93,10 @@ def _wide(result: Any) -> Any:
     return result
 
 
+def _has_narrow_array(arguments: tuple) -> bool:
+    return any(isinstance(each, np.ndarray) and each.dtype == NARROW for each in arguments)
+
+
 def _narrow(indices: Any) -> Any:
     if not isinstance(indices, list | tuple | np.ndarray | np.integer):
         return indices
@@ -90,14 +105,19 @@ def _narrow(indices: Any) -> Any:
         return indices
     narrow = array.astype(NARROW)
     if (narrow != array).any():
-        raise OverflowError("in the page, an index or a count must be less than 2**31")
+        raise OverflowError(TOO_LARGE)
     return narrow
 
 
-def _giving_wide(function: Function) -> Function:
+def _giving_wide(function: Function, name: str) -> Function:
     @functools.wraps(function)
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        return _wide(function(*arguments, **keywords))
+        result = function(*arguments, **keywords)
+        if name in GIVES_VALUES and GIVES_VALUES[name](arguments):
+            return result
+        if name in CUT_OFF and np.any(result == LARGEST):
+            raise OverflowError(TOO_LARGE)
+        return _wide(result)
 
     return wrapper
 
@@ -115,11 +135,15 @@ def _taking_wide(function: Function, position: int, keyword: str) -> Function:
     return wrapper
 
 
-def _where(function: Function) -> Function:
-    """With one argument it gives indices. With three it gives values, which keep their type."""
+def _guarded_choice(choice: Function) -> Function:
+    """Without replacement, it counts through the numbers with 32 bits, and may never end."""
 
-    @functools.wraps(function)
-    def wrapper(condition: Any, /, *values: Any) -> Any:
-        return function(condition, *values) if values else _wide(function(condition))
+    @functools.wraps(choice)
+    def wrapper(
+        rng: Any, a: Any, size: Any = None, replace: bool = True, *rest: Any, **keywords: Any
+    ) -> Any:
+        if not replace and isinstance(a, int | np.integer) and a > LARGEST:
+            raise OverflowError(f"{TOO_LARGE}. Use rng.integers, and drop the repeats")
+        return choice(rng, a, size, replace, *rest, **keywords)
 
     return wrapper
