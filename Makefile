@@ -64,6 +64,7 @@ test-peers: .venv-test/ready-peers
 # Needs NOTES_LIB_MATPLOTLIB: see docs/runner.md.
 test-figures: .venv-test/ready
 	$(TEST)/pytest tests/browser/runner/with_matplotlib.py
+	$(TEST)/pytest tests/browser/runner/test_programs.py -k plot
 
 test-install: .venv-test/ready
 	$(TEST)/pytest tests/adoption/test_install.py

@@ -20,7 +20,7 @@ from notes_tools.cli import main
 from notes_tools.site import vendor
 from notes_tools.site.folding import folded
 from notes_tools.site.notebooks import METADATA
-from notes_tools.site.runner import drawing_wheels, python_files
+from notes_tools.site.runner import drawing_wheels, python_files, wide_numpy
 
 ROOT = Path(__file__).parents[2]
 
@@ -57,19 +57,67 @@ def distribution_address(distribution):
 
 def test_wheels_from_an_address_are_cached(distribution, distribution_address):
     for _ in range(2):
-        found = drawing_wheels.find(distribution_address)
+        found = drawing_wheels.find(drawing_wheels.settle(distribution_address))
         assert tuple(wheel.read_text() for wheel in found) == drawing_wheels.NAMES
         shutil.rmtree(distribution, ignore_errors=True)
+
+
+@pytest.fixture
+def by_default(monkeypatch):
+    """`by_default(address)` settles on a place as `make book` does, with the distribution there."""
+
+    def settle(address, place=""):
+        monkeypatch.delenv(drawing_wheels.VARIABLE, raising=False)
+        monkeypatch.setattr(drawing_wheels, "DISTRIBUTION", address)
+        return drawing_wheels.settle(place)
+
+    return settle
+
+
+def test_by_default_the_distribution_is_fetched_and_checked(
+    by_default, distribution, distribution_address, empty_cache
+):
+    assert by_default(distribution_address, "none") == "none" and not empty_cache.exists()
+    (pillow,) = distribution.glob("pillow*")
+    pillow.write_text("something else")
+    with pytest.raises(ValueError, match="does not have the hash"):
+        by_default(distribution_address)
+    pillow.write_text("pillow")
+    found = drawing_wheels.find(by_default(distribution_address))
+    assert tuple(wheel.read_text() for wheel in found) == drawing_wheels.NAMES
+    assert found[0].parent == drawing_wheels.download_folder()
+
+
+@pytest.mark.parametrize("fault", ["refuses", "is silent", "has no name", "lacks the file"])
+def test_a_distribution_out_of_reach_costs_a_line(
+    by_default, distribution_address, monkeypatch, capsys, fault
+):
+    assert drawing_wheels.PATIENCE < 5
+    monkeypatch.setattr(drawing_wheels, "PATIENCE", 0.2)
+    done = threading.Event()
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{ours.getsockname()[1]}/"
+        if fault == "is silent":
+            ours.listen()
+        if fault == "has no name":  # a look-up that hangs
+            monkeypatch.setattr(socket, "getaddrinfo", lambda *_: done.wait() and [])
+        if fault == "lacks the file":
+            address = f"{distribution_address}/elsewhere/"
+        assert by_default(address) == "none"
+        done.set()
+    _, line = capsys.readouterr().out.splitlines()
+    assert line.startswith("Figures will not redraw") and address in line
 
 
 def test_a_changed_or_missing_wheel_at_an_address_is_refused(distribution, distribution_address):
     (pillow,) = distribution.glob("pillow*")
     pillow.write_text("something else")
     with pytest.raises(ValueError, match="pillow.* does not have the hash"):
-        drawing_wheels.find(distribution_address)
+        drawing_wheels.settle(distribution_address)
     pillow.unlink()
     with pytest.raises(ValueError, match="could not download .*pillow.*404"):
-        drawing_wheels.find(distribution_address)
+        drawing_wheels.settle(distribution_address)
 
 
 def test_a_folder_needs_one_browser_wheel_of_each(distribution, capsys):
@@ -79,9 +127,9 @@ def test_a_folder_needs_one_browser_wheel_of_each(distribution, capsys):
     assert re.findall(r"Using (\w+)", capsys.readouterr().out) == ["pillow"]
     pillow.rename(distribution / "pillow-1-cp314-cp314-win_amd64.whl")
     with pytest.raises(ValueError, match="one file pillow.*holds 0"):
-        drawing_wheels.find(str(distribution))
+        drawing_wheels.settle(str(distribution))
     with pytest.raises(ValueError, match="needs a folder"):
-        drawing_wheels.find(str(distribution / "nowhere"))
+        drawing_wheels.settle(str(distribution / "nowhere"))
 
 
 def test_an_interrupted_download_leaves_nothing_in_the_cache(empty_cache):
@@ -120,7 +168,6 @@ def test_an_npm_package_that_differs_from_its_pin_stops_the_build(tmp_path, empt
 
 @pytest.mark.slow
 def test_offline_the_book_is_built_without_run_and_online_it_gains_it(tmp_path, capfd, monkeypatch):
-    monkeypatch.setenv(drawing_wheels.VARIABLE, drawing_wheels.NONE)
     root = tmp_path / "book"
     root.mkdir()
     shutil.copy(ROOT / "_config.yml", root)
@@ -133,12 +180,26 @@ def test_offline_the_book_is_built_without_run_and_online_it_gains_it(tmp_path, 
         deaf.bind(("127.0.0.1", 0))  # ours, and it never listens
         offline.setenv(vendor.CACHE_VARIABLE, str(tmp_path / "cache"))
         offline.setenv("npm_config_cache", str(tmp_path / "npm"))
-        offline.setenv("npm_config_registry", f"http://127.0.0.1:{deaf.getsockname()[1]}/")
+        nowhere = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+        offline.setenv("npm_config_registry", nowhere)
+        offline.delenv(drawing_wheels.VARIABLE)
+        offline.setattr(drawing_wheels, "DISTRIBUTION", nowhere)
         assert main(["build", str(root)]) == 0
     assert "no Run buttons, since npm could not download" in capfd.readouterr().out
     assert "4242" in page.read_text("utf-8") and "run.js" not in page.read_text("utf-8")
-    assert main(["build", str(root)]) == 0
+    with monkeypatch.context() as partly, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        partly.delenv(drawing_wheels.VARIABLE)
+        partly.setattr(drawing_wheels, "_pins", lambda: b"in no cache")
+        partly.setattr(drawing_wheels, "DISTRIBUTION", f"http://127.0.0.1:{deaf.getsockname()[1]}/")
+        assert main(["build", str(root)]) == 0
+    assert capfd.readouterr().out.count("Figures will not redraw") == 1
     assert "run.js" in page.read_text("utf-8")
+
+
+def test_another_build_of_numpy_is_refused():
+    with pytest.raises(ValueError, match="would overflow at 32 bits"):
+        wide_numpy.widened(b"\0asm")
 
 
 def test_the_site_gets_the_helper_alone_even_from_an_installed_package(tmp_path):

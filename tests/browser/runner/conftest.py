@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -270,8 +271,10 @@ def run_chapter(read, address):
         with read(f"{address}book/{path.stem}.html") as reader:
             cells = dict(zip(reader.keys, reader.described, strict=True))
             visible = [key for key, cell in cells.items() if not cell.get("hidden")]
-            # The last Run passes over the figures above it, so it also shows that this is harmless.
-            for key in [visible[-1], *(key for key in visible[:-1] if key.endswith(":display"))]:
+            ends = [key for key, below in pairwise(visible) if cells[below].get("standsAlone")]
+            figures = [key for key in visible if key.endswith(":display")]
+            # The first Runs pass over the figures above them, which shows that this is harmless.
+            for key in dict.fromkeys([*ends, visible[-1], *figures]):
                 reader.press(key, "Run")
                 errors = reader.page.locator(".run-text.error")
                 assert reader.wait(key) == "Done.", errors.all_text_contents()

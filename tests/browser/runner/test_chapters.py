@@ -1,11 +1,56 @@
 """The book's own chapters, in the page."""
 
 import gzip
+import tomllib
+from pathlib import Path
+
+TRY_IT = tomllib.loads((Path(__file__).parents[2] / "notebooks/try_it.toml").read_text("utf-8"))
+TASK, WEIGHTS = "7d49db56", "bd7a7271"  # in Chapter 14's workbench
+# What a cell prints, and an explorer's sentence. Captions do not count.
+WORDS = r"""(all) => all.map((part) => {
+  if (part.matches(".output")) return part.textContent;
+  return part.matches(".explorer") ? part.dataset.plain.split("\nAt ").at(-1) : "";
+}).join("\n")"""
 
 
-def test_a_chapter_prints_its_committed_outputs(chapter, run_chapter):
+def try_it(reader, entry):
+    """Do what a box says, and return the text of the runs. Then put the cells back."""
+    cells = dict(zip(reader.keys, reader.described, strict=True))
+    sources = {}
+    for edit in entry["edits"]:
+        now = {key: sources.get(key, cell["source"]) for key, cell in cells.items()}
+        (key,) = [k for k in cells if cells[k]["id"] == edit["cell"] and edit["old"] in now[k]]
+        sources[key] = now[key].replace(edit["old"], edit["new"])
+    for key, source in sources.items():
+        reader.paste(key, source)
+    said = ""
+    for id in entry["run"]:
+        parts = [key for key, cell in cells.items() if cell["id"] == id]
+        reader.run(parts[0])
+        assert reader.wait(parts[0]) == "Done.", reader.output(parts[0])
+        for key in parts:
+            assert "may be out of date" not in reader.notes(key)
+            said += reader.cell(key).locator(".cell_output > *").evaluate_all(WORDS)
+    for key in sources:
+        reader.press(key, "Reset this cell")
+    return said
+
+
+def test_a_chapter_prints_its_outputs_and_answers_each_try_it(chapter, run_chapter):
     with run_chapter(chapter) as reader:
         assert reader.page.locator(".run-note").all_text_contents() == []
+        for entry in TRY_IT["box"]:
+            if entry["chapter"] == chapter.stem:
+                said = try_it(reader, entry)
+                assert [answer for answer in entry["says"] if answer not in said] == [], said
+
+
+def test_the_workbench_trains_nothing_unless_it_uses_a_name_from_above(read, address):
+    with read(f"{address}book/14-every-word.html") as reader:
+        ran = reader.page.locator(".runnable:has(.run-text)")
+        assert reader.run(WEIGHTS).startswith("correct") and ran.count() == 2
+        assert "NameError" in reader.run(TASK, "mistyped_name") and ran.count() == 2
+        assert reader.run(TASK, "trained.n, length") == "(12, 12)" and ran.count() > 10
 
 
 def test_a_first_view_loads_only_the_buttons(read, address):

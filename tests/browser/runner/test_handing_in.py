@@ -1,5 +1,6 @@
 """A problem set's download: its name, what the grader makes of it, and the reminder to take it."""
 
+import re
 import shutil
 
 import pytest
@@ -24,6 +25,14 @@ IDS = [
     *["ab_12_34_cd", "ab_12_text.html", "Ada_9_assignsubmission_file", "a.ipynb", "a.zip"],
     *["ab (1)", "ab copy", "ab - Copy", "ab-Copy1", "ab (replaced)", "ab-replaced"],
 ]
+
+# One of the check's inputs has 40 columns, so its rows need more than 32 bits.
+SHATTERED_SETS = """from itertools import combinations
+def shattered_sets(M):
+    rows = [int(row) for row in M @ 2 ** np.arange(M.shape[1])]
+    sizes = range(len(rows).bit_length())
+    sets = [S for size in sizes for S in combinations(range(M.shape[1]), size)]
+    return [S for S in sets if len({r & sum(2**j for j in S) for r in rows}) == 2 ** len(S)]"""
 
 
 @pytest.fixture
@@ -109,3 +118,17 @@ def test_work_that_is_not_downloaded_says_so_and_asks_for_lasting_storage(reader
     assert not reminder.is_visible()
     reader.write("p5-proof", "So.")
     expect(reminder).to_be_visible()
+
+
+def test_running_an_answer_runs_its_check_with_wide_integers(reader):
+    reader.run("p4-answer", SHATTERED_SETS)
+    assert reader.output("p4-test").endswith("Problem 4: 12 of 12 points.")
+    assert reader.output("p6-test") == ""
+    assert "12 of the 54" in reader.run("score")
+    assert "Download my work" in reader.output("score")
+    said = reader.page.locator("#your-score").inner_text()
+    assert not re.search(r"(?i)\bsave|restart|run all", said)
+
+    assert "SyntaxError" in reader.run("p4-answer", SHATTERED_SETS.replace("(M):", "(M)"))
+    assert reader.output("p4-test").endswith("Problem 4: 0 of 12 points.")
+    assert "So far: 0 of the 54" in reader.run("score")

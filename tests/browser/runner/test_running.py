@@ -2,6 +2,7 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 
 @pytest.fixture(scope="module")
@@ -44,18 +45,26 @@ def test_an_edit_marks_what_is_below_until_it_is_run_or_reset(reader):
     assert reader.output("power") == "59049"
 
 
-def test_a_figure_that_cannot_be_drawn_stays_as_built_and_says_so(reader):
-    reader.run("power")
-    assert reader.notes("power:display") == ""
-    reader.write("base", "base = 3")
-    reader.run("power")
-    assert "out of date" in reader.notes("power:display")
-    assert "Binder" in reader.notes("power:display")
+def test_without_matplotlib_an_explorer_shows_its_new_sentences(reader):
     explorer = reader.cell("power:display")
+    reader.run("power")
+    assert reader.notes("power:display") == "" and explorer.locator("img").count() == 3
+    reader.write("base", "base = 3")
+    reader.run("later")  # which rebinds the base that the explorer reads
+    assert "no picture" in reader.notes("power:display")
+    assert "Binder" in reader.notes("power:display")
+    assert explorer.locator("img").count() == 0
     explorer.get_by_role("slider").press("End")
-    assert explorer.locator(".frame:not([hidden]) img").get_attribute("alt") == "It is 8."
-    code = "import matplotlib.pyplot as plt\nfig, ax = plt.subplots()\nprint(base)\nfig"
-    assert reader.run("spare", code).startswith("3\n") and "cannot draw" in reader.notes("spare")
+    expect(explorer.locator(".frame mjx-assistive-mml")).to_have_text("27", timeout=60_000)
+
+
+def test_without_matplotlib_a_cell_still_prints_and_invents_no_answer(reader):
+    code = "%matplotlib inline\nimport matplotlib.pyplot as plt\nfig, (a, b) = plt.subplots(2)\n"
+    assert reader.run("spare", code + "print(base)") == "2"
+    assert "cannot draw" in reader.notes("spare")
+    for question in ("for ax in fig.axes: pass", "if a.lines: pass", "a.get_xlim() == (0, 1)"):
+        reader.paste("spare", code + question)
+        assert "which this site lacks" in reader.run("spare")
 
 
 def test_an_error_is_a_short_traceback_and_stops_the_run(reader):
@@ -75,7 +84,11 @@ def test_an_error_is_a_short_traceback_and_stops_the_run(reader):
     "code, said",
     [
         ("x = (", "SyntaxError: '(' was never closed"),
-        ("%time 1", "need Jupyter"),
+        ("!ls", "needs Binder or JupyterLab"),
+        ("import asyncio\nawait asyncio.Future()", "would wait for ever"),
+        ("import numpy as np\nnp.random.geometric(1e-15)", "less than 2**31"),
+        ("import numpy as np\nnp.random.default_rng().choice(2**40, 2, False)", "less than 2**31"),
+        ("import numpy as np\nnp.arange(3).take(np.array([2**32]))", "less than 2**31"),
         ("input()", "cannot ask in the page"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         ("def f(): f()\nf()", "RecursionError"),

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from notes_tools.cli import main
-from notes_tools.site.runner.drawing_wheels import VARIABLE
+from notes_tools.site.runner.drawing_wheels import NONE, VARIABLE
 
 DRAWN = "img[src^='data:image/png']"
 COLOURS = """async (image) => {
@@ -20,7 +20,7 @@ COLOURS = """async (image) => {
 
 @pytest.fixture(scope="session", autouse=True)
 def place():
-    assert os.environ.get(VARIABLE), f"set {VARIABLE} to what `notes-lib build --matplotlib` takes"
+    assert os.environ[VARIABLE] != NONE, f"set {VARIABLE} to a folder or an address"
     return os.environ[VARIABLE]
 
 
@@ -69,7 +69,7 @@ def test_figures_follow_the_edited_code(read, served, write_small_book, tmp_path
             "style.figure()[0]",
             "import matplotlib.pyplot as p\np.plot([1, 3])\np.show()",
         ]:
-            assert reader.run("later", code) == "A figure that this cell drew."
+            assert "<Figure size" in reader.run("later", code)
             assert reader.cell("later").locator(DRAWN).evaluate(COLOURS) > 10
 
 
@@ -84,8 +84,21 @@ def test_a_drawing_can_be_changed_and_put_back(read, address):
         cells = {cell.id: cell.source for cell in reader.download().cells}
         source = cells[key.removesuffix(":display")]
         source = source[source.index("def replace_drawing") :]
-        reader.run(key, source.replace("return fig", "fig.suptitle('Mine'); return fig"))
+        reader.paste(key, source.replace("return fig", "fig.suptitle('Mine'); return fig"))
+        reader.run(key)
         assert image.get_attribute("src") != original
         reader.press(key, "Reset this cell")
         reader.run(key)
         assert image.get_attribute("src") == original
+
+
+def test_run_on_a_cell_redraws_the_figure_under_it(read, address):
+    with read(f"{address}book/08-palindromes.html") as reader:
+        cell, figure = "800d45ed", "f6ae3612:display"
+        source = reader.described[reader.keys.index(cell)]["source"]
+        pictures = set()
+        for bases in ("[10, 3]", "[10, 3, 2, 1]"):
+            reader.paste(cell, source.replace("[10, 3, 2]", bases))
+            reader.run(cell)
+            pictures.add(reader.cell(figure).locator(DRAWN).get_attribute("src"))
+        assert len(pictures) == 2 and reader.notes(figure) == ""

@@ -16,7 +16,7 @@ from typing import Any
 
 import notes_lib
 from notes_tools.site import vendor
-from notes_tools.site.runner import wide_numpy
+from notes_tools.site.runner import bytecode, wide_numpy
 from notes_tools.site.sources import visible_files
 
 HERE = Path(__file__).parent
@@ -25,8 +25,8 @@ PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of the Pyodide 
 # Any other wheel is fetched when it is first imported.
 AT_START = ("numpy", "python_flint", "ipython", "traitlets", "pygments", "matplotlib_inline")
 ONLY_FOR_DRAWING = ("contourpy", "cycler", "fonttools", "packaging", "pyparsing", "python_dateutil")
-NEVER_RUN = re.compile(r"/tests/|\.pyi$")  # in a wheel
-PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json", "python_stdlib.zip")
+NEVER_RUN = re.compile(r"/tests?/|\.(pyi|pxd|h|a)$")  # in a wheel
+PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json")
 # In an installed package these lie inside notes_lib, and coursework holds the solutions.
 NOT_THE_HELPER = {"book", "coursework", "_config.yml", "_toc.yml", "cli.py", "site"}
 
@@ -61,6 +61,7 @@ def write(site: Path, drawing_wheels: Sequence[Path]) -> dict[str, Any]:
     home = f"pyodide-{json.loads((pyodide / 'package.json').read_bytes())['version']}/"
     files |= {home + name: (pyodide / name).read_bytes() for name in PYODIDE_FILES}
     files[home + "pyodide.asm.wasm.bin"] = _packed(pyodide / "pyodide.asm.wasm")
+    files[home + bytecode.STANDARD_LIBRARY] = bytecode.standard_library(pyodide)
     files["licences.txt"] = _licences(pyodide.parent)
     at_start = [add(wheels[name].name, _prepared(wheels.pop(name))) for name in AT_START]
     at_start.append(add("notes_lib.zip", library_archive()))
@@ -106,7 +107,7 @@ def _shell_archive() -> bytes:
 
 
 def _prepared(wheel: Path) -> bytes:
-    """A wheel without its tests and type stubs, and in NumPy's case with 64-bit integers."""
+    """A wheel without its tests, stubs and headers, and in NumPy's case with 64-bit integers."""
 
     def prepare(folder: Path) -> None:
         with zipfile.ZipFile(wheel) as archive:

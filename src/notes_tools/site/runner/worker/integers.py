@@ -21,7 +21,7 @@ Function = Callable[..., Any]
 NARROW = np.dtype(np.intp)
 LARGEST = np.iinfo(NARROW).max
 TOO_LARGE = "in the page, an index or a count must be less than 2**31"
-TYPE_NAMES = dict.fromkeys(["int_", "intp", "long"], np.int64)
+TYPE_NAMES: dict[str, Any] = dict.fromkeys(["int_", "intp", "long"], np.int64)
 TYPE_NAMES |= dict.fromkeys(["uint", "uintp", "ulong"], np.uint64)
 
 # NumPy's compiled functions. Those that it writes in Python follow from them.
@@ -64,7 +64,7 @@ def widen_numpy() -> None:
     for name, wide in TYPE_NAMES.items():
         _replace(np, name, wide)
     np.sctypeDict.update(TYPE_NAMES, int=np.int64)
-    implied = vars(np._core.arrayprint)["_typelessdata"]  # those that an array's repr leaves out
+    implied = sys.modules["numpy._core.arrayprint"]._typelessdata  # an array's repr omits these
     implied[implied.index(NARROW.type)] = np.int64
 
 
@@ -78,7 +78,7 @@ def _replace(owner: Any, name: str, new: Any) -> None:
     for module_name, module in list(sys.modules.items()):
         if module_name.partition(".")[0] != "numpy":
             continue
-        held = vars(module).get(name)
+        held: Any = vars(module).get(name)
         if held is old:
             vars(module)[name] = new
         elif isinstance(owner, type) and isinstance(getattr(held, "__self__", None), owner):

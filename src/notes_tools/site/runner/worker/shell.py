@@ -26,6 +26,8 @@ class Compiler(CachingCompiler):
 
 
 class LastValue(DisplayHook):
+    shell: Any
+
     def write_output_prompt(self) -> None:
         pass
 
@@ -70,7 +72,7 @@ class Shell(InteractiveShell):
     def showindentationerror(self) -> None:
         self.showtraceback()
 
-    def _format_exception_for_storage(self, exception: BaseException) -> Message:
+    def _format_exception_for_storage(self, exception: Any, *_: Any, **__: Any) -> Message:
         """IPython would lay out a whole traceback for a history that the page does not keep."""
         return {"ename": type(exception).__name__, "evalue": "", "traceback": []}
 
