@@ -16,7 +16,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     env:
-      # Lets figures redraw in the page; see docs/runner.md.
+      # Named, so that a site is never published without it; see docs/runner.md.
       NOTES_LIB_MATPLOTLIB: https://cdn.jsdelivr.net/pyodide/v314.0.7/full/
     steps:
       - uses: actions/checkout@v6
