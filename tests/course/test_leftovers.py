@@ -249,6 +249,16 @@ def test_a_helper_below_its_check_does_not_count(kernel):
     assert [score(editor.run()), score(editor.run())] == [0, 0] and grade(editor) == 0
 
 
+def test_nor_does_it_count_if_it_is_run_first(kernel):
+    editor = Editor(kernel)
+    editor.edit({A3: CALLER})
+    editor.notebook.cells.append(new_code_cell(HELPER, id="last"))
+    editor.save()
+    editor.run()
+    said = editor.run(A3, "p3-test", "score")
+    assert score(said) == 0 and "below this check" in said
+
+
 def test_two_problems_may_use_one_name(kernel):
     editor = Editor(kernel)
     search = SEARCH.replace("search", "helper")

@@ -112,10 +112,11 @@ def test_proofs_that_cannot_be_seen_are_not_called_empty(student, monkeypatch):
     assert "look over them yourself" in said and "empty" not in said
 
 
-def test_the_score_says_what_to_name_the_file(student):
-    said = " ".join(student(id=" ab123 ").run().split())
+@pytest.mark.parametrize("id", ["ab123", "2024/17"])
+def test_the_score_says_what_to_name_the_file(student, id):
+    said = " ".join(student(id=f" {id} ").run().split())
     (name,) = re.findall(r"name it (\S+)\. ", said)
-    assert owner_of((name,)).id == "ab123"
+    assert owner_of((name,)).id == id and "/" not in name
     assert "name it after your student id" in " ".join(student(id="").run().split())
 
 

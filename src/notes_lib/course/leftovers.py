@@ -19,6 +19,7 @@ FAILED = "is left over from before its cell failed. Mend that cell, and run it."
 DROPPED = "is left over: its cell no longer defines it."
 DELETED = "is left over from a cell that was deleted."
 EDITED = "is left over: its cell has changed since it ran. Run that cell again."
+BELOW = "comes from a cell below this check. Move that cell up, and save the notebook."
 EARLIER = "has not been defined since the set-up cell ran. Run its cell, above this one."
 
 Need = tuple[str, str | None]  # a name and the statement that defined it; None is never met
@@ -70,9 +71,7 @@ class Watch:
 
         A cell that ran since the last check may lie above the set-up cell, and is spared.
         """
-        code = saved.code()
-        here = self.running.run.source if self.running else None
-        below = code[code.index(here) + 1 :] if here in code else []
+        _, below = self._around_this_cell(saved.code())
         for each in self.definitions:
             if each.run.precedes_a_check or each.run.source in below:
                 each.lapse = each.lapse or EARLIER
@@ -91,7 +90,25 @@ class Watch:
             names -= self._changed(self.running)
             names.difference_update(*(each.defines for each in self.running.statements))
         met = self._met()
-        return {name: why for name in names if (why := self._why_left_over(name, met))}
+        left_over = {name: why for name in names if (why := self._why_left_over(name, met))}
+        return {name: f"`{name}` {BELOW}" for name in self._defined_below(names, code)} | left_over
+
+    def _defined_below(self, names: Iterable[str], code: list[str]) -> list[str]:
+        above, below = self._around_this_cell(code)
+        only_below = set(below) - set(above)
+        return [
+            name
+            for name in names
+            if (current := self._current(name))
+            and all(each.run.source in only_below for each in current)
+        ]
+
+    def _around_this_cell(self, code: list[str]) -> tuple[list[str], list[str]]:
+        """The saved cells above and below the running one. There are none if that is not saved."""
+        here = self.running.run.source if self.running else None
+        if here not in code:
+            return [], []
+        return code[: code.index(here)], code[code.index(here) + 1 :]
 
     def needs_of(self, names: Iterable[str]) -> set[Need]:
         """The standing definitions on which a use of these names may rest."""

@@ -1,6 +1,7 @@
 """The score in a handout. It is for the student's eyes: no mark is ever taken from it."""
 
 import os
+import re
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -156,7 +157,9 @@ def report(checks: Mapping[str, float], proofs: Mapping[str, float]) -> None:
 def _how_to_hand_in(student_id: str) -> str:
     if runtime.page:
         return HAND_IN_FROM_PAGE
-    name = f"{student_id}.ipynb" if student_id else "after your student id"
+    # The grader reads these escapes, for what a file's name cannot hold.
+    stem = re.sub(r'[\\/:*?"<>|=]', lambda found: f"={ord(found[0]):02X}", student_id)
+    name = f"{stem}.ipynb" if student_id else "after your student id"
     return textwrap.fill(HAND_IN.format(name=name), 79, break_on_hyphens=False)
 
 

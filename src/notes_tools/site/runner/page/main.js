@@ -45,8 +45,7 @@ class Session {
 
   /** Would leaving the page lose text? */
   get isAtRisk() {
-    const isUnsaved = this.store.unsaved.size > 0 && !this.files.isDownloaded;
-    return isUnsaved || this.texts.unsaved.size > 0;
+    return this.store.unsaved.size > 0 || this.texts.unsaved.size > 0;
   }
 
   /** A button that run.js made. The others have their own handlers. */

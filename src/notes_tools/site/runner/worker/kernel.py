@@ -20,7 +20,7 @@ from .imports import Finder
 from .integers import widen_numpy
 from .loop import Loop
 from .shell import short_traceback, start_shell
-from .undrawn import UNDRAWN
+from .undrawn import UNDRAWN, do_without_matplotlib
 
 NOTEBOOK = Path("notebook.ipynb").resolve()
 
@@ -35,21 +35,22 @@ class Kernel:
     ) -> None:
         self.receive = receive
         widen_numpy()
-        sys.meta_path.insert(0, Finder(json.loads(wheels), fetch))
+        finder = Finder(json.loads(wheels), fetch)
+        sys.meta_path.insert(0, finder)
         sys.dont_write_bytecode = False  # a restored state may have to import a package again
         self.channel = Channel(post)
         sys.stdout, sys.stderr = Stream("stdout", self.channel), Stream("stderr", self.channel)
         vars(builtins)["input"] = vars(getpass)["getpass"] = _no_input
         os.environ["JPY_SESSION_NAME"] = str(NOTEBOOK)
         os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
-        os.environ["MPLCONFIGDIR"] = (
-            "/lib/matplotlib"  # its list of fonts outlives a restored state
-        )
+        os.environ["MPLCONFIGDIR"] = "/lib/matplotlib"  # where its cache outlives a restore
         warnings.filterwarnings("ignore", "tqdm:disabling monitor support")  # there are no threads
         self.generators = global_generators()
         self.shell = start_shell(self.channel)
         self.shell.loop_runner = Loop().run_cell
         show_bare_figures(self.shell)
+        if not finder.can_draw:
+            do_without_matplotlib(self.shell)
         runtime.page = self.displays = Displays(self.channel)
 
     def __call__(self) -> None:

@@ -21,6 +21,10 @@ TYPESET = ("text/markdown", "text/latex")
 class Compiler(CachingCompiler):
     cell_name = "cell"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.flags = 0  # a terminal's would call an open bracket "incomplete input", and no more
+
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         return f"<{self.cell_name}>"
 

@@ -10,6 +10,8 @@ from importlib.abc import Loader
 from types import ModuleType
 from typing import Any, NoReturn
 
+from notes_lib.display import style
+
 
 class Undrawn:
     is_owed = False  # something was drawn, and the reader has not yet been told that it is lost
@@ -46,6 +48,7 @@ class Undrawn:
         )
 
     __getitem__ = __setitem__ = __enter__ = _absorb
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _absorb
     __bool__ = __len__ = __float__ = __index__ = _refuse
     __eq__: Any = _refuse
     __hash__ = object.__hash__
@@ -60,3 +63,9 @@ UNDRAWN = Undrawn()
 class UndrawnLoader(Loader):
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__getattr__"] = UNDRAWN.__getattr__
+
+
+def do_without_matplotlib(shell: Any) -> None:
+    """Stand in for the helpers that only draw, and that would ask Matplotlib questions."""
+    vars(style).update(figure=UNDRAWN, widen=UNDRAWN)
+    shell.register_magic_function(lambda line: None, "line", "matplotlib")
