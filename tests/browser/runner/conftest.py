@@ -130,14 +130,14 @@ class Reader:
     def save(self, folder, name="Download my work"):
         """Download into a folder, under the name that the browser gives the file."""
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name).click()
+            self.page.get_by_role("button", name=name).first.click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
 
     def download(self, name="Download with my edits"):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name).click()
+            self.page.get_by_role("button", name=name).first.click()
         return nbformat.read(started.value.path(), as_version=4)
 
     def second_tab(self):

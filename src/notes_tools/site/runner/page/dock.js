@@ -10,7 +10,8 @@ export class Dock {
     this.detail = element("span", { className: "run-status" }); // too restless to be read aloud
     this.meter = element("progress", { ariaLabel: "Progress", hidden: true });
     this.stop = button("Stop", () => session.stop(), "stop");
-    this.download = button("Download with my edits", () => session.download());
+    const label = session.page.isProblemSet ? "Download my work" : "Download with my edits";
+    this.download = button(label, () => session.download());
     this.reminder = element("span", { className: "run-reminder" }, REMINDER);
     this.stop.hidden = this.reminder.hidden = true;
     const parts = [this.download, this.reminder, this.stop, this.meter, this.status, this.detail];

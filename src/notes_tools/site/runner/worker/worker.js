@@ -7,8 +7,8 @@ const plainFetch = self.fetch.bind(self);
 const GONE = "This site has a new edition. Reload the page; your edits are kept.";
 const OFFLINE = "A part of Python could not be downloaded. Check the connection, and run again.";
 const TOO_DEEP =
-  "RecursionError: the browser's stack is full, so this cell was undone. Unless the recursion " +
-  "has no end, write it as a loop, or run it in Jupyter.";
+  "RecursionError: the browser's stack is full, so this cell was undone. Check that the " +
+  "recursion ends. If it does, write it as a loop, or run it in Jupyter.";
 
 let kernel, states;
 
