@@ -67,6 +67,16 @@ def test_without_matplotlib_a_cell_still_prints_and_invents_no_answer(reader):
         assert "which this site lacks" in reader.run("spare")
 
 
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [("1/0", "It ended in an error."), ("1/2", "It ran, but its figure, below, failed.")],
+)
+def test_the_status_tells_a_failed_cell_from_its_failed_figure(reader, code, said):
+    reader.write("power", code)
+    reader.press("power", "Run")
+    assert reader.wait("power") == said
+
+
 def test_an_error_is_a_short_traceback_and_stops_the_run(reader):
     reader.write("spare", "def f(n):\n    return f(n - 1) if n else Slider([1], label='x')\nf(50)")
     reader.press("later", "Run")

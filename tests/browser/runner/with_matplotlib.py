@@ -50,13 +50,14 @@ def test_figures_follow_the_edited_code(read, served, write_small_book, tmp_path
         reader.page.context.on("request", lambda request: asked.append(request.url))
         reader.run("later")
         assert any("numpy" in url for url in asked)
-        assert not any("matplotlib" in url for url in asked)
+        assert not any("/matplotlib-" in url for url in asked)
 
         reader.write("base", "base = 5")
         reader.run("later")  # which rebinds the base that the explorer reads
         explorer = reader.cell("power:display").locator("figure")
         move(explorer)
         assert explorer.locator(DRAWN).get_attribute("alt") == "It is 25."
+        assert any("/matplotlib-" in url for url in asked)
         expect(explorer.locator(".frame mjx-container")).to_have_count(1)
 
         reader.write("later", "while True: pass")

@@ -63,9 +63,11 @@ export class Runner {
       const failed = await this.runThrough(target);
       if (!failed) return this.say(target, "Done.");
       const { cells } = this.session;
-      const isAbove = cells.indexOf(failed) < cells.indexOf(target) && failed.id !== target.id;
-      this.say(target, isAbove ? `Not run: ${failed.name}, above, failed.` : "It ended in an error.");
-      if (isAbove) failed.output.scrollIntoView({ block: "center" });
+      const isBelow = cells.indexOf(failed) > cells.indexOf(target);
+      if (isBelow) return this.say(target, "It ran, but its figure, below, failed.");
+      if (failed.id === target.id) return this.say(target, "It ended in an error.");
+      this.say(target, `Not run: ${failed.name}, above, failed.`);
+      failed.output.scrollIntoView({ block: "center" });
     });
   }
 
