@@ -123,6 +123,7 @@ def test_the_keyboard_answers_every_quiz(page):
 def test_a_laptop_cuts_nothing_off(page):
     unfold(page)
     assert [part["text"] for part in page.evaluate(CUT_OFF)] == []
+    assert page.locator("article .scrolls").all_text_contents() == []
 
 
 def test_a_phone_does_not_scroll_sideways_and_marks_what_does(page):

@@ -4,7 +4,7 @@
 // it does, and is within a keyboard's reach.
 {
   const SMALLEST = 0.78;
-  const SCROLLERS = "pre, div.math, span.math, .pst-scrollable-table-container, .result-map";
+  const SCROLLERS = "pre, div.math, span.math.wide, .pst-scrollable-table-container, .result-map";
   const widthOf = (formula) => formula.querySelector("mjx-math")?.offsetWidth ?? 0;
 
   // All reading comes before all writing, or the page would be laid out again for each part.
@@ -28,15 +28,17 @@
   };
 
   const markScrollers = (article) => {
-    const parts = [...article.querySelectorAll(SCROLLERS)];
     // The mark changes the width that is measured, so measuring with it on could flicker for ever.
-    const marked = new Set(parts.filter((part) => part.classList.contains("scrolls")));
+    const marked = article.querySelectorAll(".scrolls");
     marked.forEach((part) => part.classList.remove("scrolls"));
+    const parts = [...article.querySelectorAll(SCROLLERS)];
     const wide = new Set(parts.filter((part) => part.scrollWidth > part.clientWidth + 1));
-    for (const part of parts) {
-      if (wide.has(part)) part.tabIndex = 0;
-      else if (marked.has(part)) part.removeAttribute("tabindex");
-      part.classList.toggle("scrolls", wide.has(part));
+    for (const part of marked) {
+      if (!wide.has(part)) part.removeAttribute("tabindex");
+    }
+    for (const part of wide) {
+      part.tabIndex = 0;
+      part.classList.add("scrolls");
     }
     wide.forEach(markSides);
   };
