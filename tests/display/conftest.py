@@ -7,7 +7,7 @@ from notes_lib import runtime
 
 @pytest.fixture
 def displayed(monkeypatch):
-    """displayed(mode, call) is the first output that the call makes under a kernel in that mode."""
+    """displayed(mode, call) is the one output that the call makes under a kernel in that mode."""
 
     def capture(mode, call):
         outputs = []
@@ -15,6 +15,9 @@ def displayed(monkeypatch):
         monkeypatch.setenv(runtime.MODE_VARIABLE, mode)
         monkeypatch.setattr(runtime, "shell", lambda: shell)
         call()
-        return outputs[0]
+        if "application/vnd.jupyter.widget-view+json" in outputs[0] and len(outputs) == 2:
+            assert "notes-still" in outputs.pop()["text/html"]  # it stands in for a dead widget
+        (bundle,) = outputs
+        return bundle
 
     return capture

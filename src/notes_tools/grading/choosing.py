@@ -79,28 +79,33 @@ def choose(submission: Submission, row: Row, editions: Editions) -> Job | None:
 
 def trust_anonymous_ids(work: list[Job]) -> None:
     """Blind marking hides the id that a student knows. One that nobody else typed is theirs."""
-    typed = Counter(normal_id(job.typed_id) for job in work)
+    unshared = _ids_typed_once(work)
     for job in work:
         student = job.row.student
         is_anonymous = not student.name and set(student.ids) == {"participant"}
-        job.is_trusted = is_anonymous and bool(job.typed_id) and typed[normal_id(job.typed_id)] == 1
+        job.is_trusted = is_anonymous and normal_id(job.typed_id) in unshared
         if is_anonymous and " " in job.file.owner.name:  # a hidden name is one word
             job.row.notes.append(f"only the number in {job.file.top} was matched; is it a group's?")
 
 
 def trust_unnamed_files(work: list[Job], set_name: str) -> None:
     """The set's name is nobody's id. The typed one stands in, if nobody else typed it."""
-    typed = Counter(normal_id(job.typed_id) for job in work)
+    unshared = _ids_typed_once(work)
     for job in work:
         is_unnamed = names_only_the_set(job.file.path, set_name) and not job.file.credited
         if not is_unnamed or job.row.student.answers_to(job.typed_id):
             continue
-        job.is_trusted = bool(job.typed_id) and typed[normal_id(job.typed_id)] == 1
+        job.is_trusted = normal_id(job.typed_id) in unshared
         note = f"{job.file} is named for no student; rename it to its owner's id"
         if job.is_trusted:
             job.row.notes.append(f"{note}. Its problems were drawn for {job.typed_id[:60]!r}")
         else:
             job.row.flag("no id", note)
+
+
+def _ids_typed_once(work: list[Job]) -> set[str]:
+    typed = Counter(normal_id(job.typed_id) for job in work if job.typed_id)
+    return {typed_id for typed_id, count in typed.items() if count == 1}
 
 
 def _came_together(one: Upload, other: Upload) -> bool:

@@ -1,4 +1,4 @@
-"""Compile the modules that Pyodide imports as it starts, which spares a reader a third of the wait.
+"""Compile the modules that Pyodide imports as it starts, so that no reader waits for that.
 
 Only the browser's own Python can write its bytecode, so it is run once here, under Node.
 """

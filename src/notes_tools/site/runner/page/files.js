@@ -6,6 +6,11 @@ import { fileStem, studentId } from "./student.js";
 const MAX_FILE_MB = 30;
 const VERSION = 1; // of the record of the last download
 
+function whyUnnamed(id) {
+  if (id === null) return 'has no student id written plainly, as in STUDENT_ID = "ab123". Type yours so';
+  return id ? "could not be named for so long an id. Check the id" : "has no student id. Type yours";
+}
+
 export class Files {
   constructor(session) {
     this.session = session;
@@ -68,11 +73,9 @@ export class Files {
     const stem = this.pageName;
     const id = this.page.isProblemSet ? studentId(this.session.cells) : undefined;
     if (id === undefined) return { stem };
-    if (id && fileStem(id)) return { stem: fileStem(id) };
-    let cause = "has no student id. Type yours";
-    if (id) cause = "could not be named for so long an id. Check the id";
-    if (id === null) cause = 'has no student id written plainly, as in STUDENT_ID = "ab123". Type yours so';
-    return { stem, warning: `That file ${cause}, and download it again before you hand it in.` };
+    const named = id && fileStem(id);
+    if (named) return { stem: named };
+    return { stem, warning: `That file ${whyUnnamed(id)}, and download it again before you hand it in.` };
   }
 
   /** Resolves to whether it worked. */

@@ -194,10 +194,6 @@ class Session {
     return cell;
   }
 
-  notebookText() {
-    return this.files.notebookText();
-  }
-
   async download() {
     await this.files.download();
     this.refresh();

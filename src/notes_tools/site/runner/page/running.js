@@ -81,7 +81,7 @@ export class Runner {
     const holds = (cell) => python.holds(cell, seen.get(cell));
     const { start, steps, passedOver } = plan(asked, seen, holds, mayStartAlone);
     const sources = new Map(code.map((cell) => [cell, cell.source])); // the reader may go on typing
-    const notebook = page.isProblemSet ? await this.session.notebookText().catch(() => "") : "";
+    const notebook = page.isProblemSet ? await this.session.files.notebookText().catch(() => "") : "";
     let after = start?.key ?? "";
     let failed;
     for (const cell of steps) {

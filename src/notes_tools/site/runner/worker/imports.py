@@ -8,9 +8,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from notes_lib.display import replacements
+
 from .undrawn import UndrawnLoader
 
-FIGURES = "notes_lib.display.figures."
+FIGURES = f"{replacements.PACKAGE}."
 MATPLOTLIB = ("matplotlib", "mpl_toolkits", "pylab")
 PACKAGES = Path(__file__).parents[1]
 
