@@ -22,9 +22,9 @@ import psutil
 from nbgrader.api import Gradebook
 from nbgrader.utils import is_solution
 
-from notes_tools.grading.isolation import can_isolate
-from notes_tools.grading.release import find_source, load_source, student_version
-from notes_tools.grading.roles import assign, grade_id
+from notes_tools.grading.handouts.release import find_source, load_source, student_version
+from notes_tools.grading.handouts.roles import assign, grade_id
+from notes_tools.grading.running.self_test import working_isolation
 
 
 @dataclass
@@ -108,7 +108,7 @@ def main() -> None:
         f"| {source.stem} | Submissions | Seconds | CPU seconds each | Peak MB | Grader alone, MB |"
     )
     print("|---|---|---|---|---|---|")
-    label = "notes-lib grade" + ("" if can_isolate() else " (not isolated)")
+    label = f"notes-lib grade ({working_isolation()})"
     for name, count, cost in [
         (label, few, small),
         (label, size, fast),

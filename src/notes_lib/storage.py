@@ -68,7 +68,7 @@ def save_model(T: Any, path: str | PathLike) -> None:
     """
     if type(T) not in MODELS:
         raise ValueError(f"save_model takes a model of the library, not a {type(T).__name__}")
-    text = json.dumps({"format": FORMAT, "version": VERSION, "model": _to_data(T)})
+    text = json.dumps({"format": FORMAT, "version": VERSION, "model": to_data(T)})
     target = Path(path)
     draft = target.with_name(f"{target.name}.part")  # a failed write spares the earlier file
     draft.write_text(text + "\n", encoding="utf-8")
@@ -95,7 +95,7 @@ def load_model(path: str | PathLike) -> Any:
         found = shown(data.get("version"))
         raise ValueError(f"{path} has version {found}, but this notes-lib reads version {VERSION}")
     try:
-        model = _from_data(data["model"])
+        model = from_data(data["model"])
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is damaged: {cause}") from None
@@ -104,30 +104,31 @@ def load_model(path: str | PathLike) -> Any:
     return model
 
 
-def _to_data(value: Any) -> Any:
+def to_data(value: Any) -> Any:
+    """A model, or a part of one, as JSON's lists and dicts."""
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | np.integer | Fraction):
         return str(to_fmpq(value if isinstance(value, Fraction) else int(value)))
     if isinstance(value, list | np.ndarray):
-        return [_to_data(item) for item in value]
+        return [to_data(item) for item in value]
     if isinstance(value, Encoding):
         if value.formula is None:
-            return _to_data(value.table())
+            return to_data(value.table())
         name, arguments = value.formula.construction.__name__, list(value.formula.arguments)
-        return {"kind": "formula", "of": name, "arguments": _to_data(arguments)}
-    if type(value) in KINDS:
-        names = KINDS[type(value)].split()
-        parts = {name.lstrip("_"): _to_data(getattr(value, name)) for name in names}
-        return {"kind": type(value).__name__, **parts}
+        return {"kind": "formula", "of": name, "arguments": to_data(arguments)}
+    for kind, names in KINDS.items():
+        if isinstance(value, kind):
+            parts = {name.lstrip("_"): to_data(getattr(value, name)) for name in names.split()}
+            return {"kind": kind.__name__, **parts}
     if isinstance(value, str | float | dict):  # a letter, or an imported model's program
         return {"kind": "plain", "value": value}
     if isinstance(value, tuple):
-        return {"kind": "tuple", "value": _to_data(list(value))}
+        return {"kind": "tuple", "value": to_data(list(value))}
     if isinstance(value, range):
-        return {"kind": "range", "value": _to_data([value.start, value.stop, value.step])}
+        return {"kind": "range", "value": to_data([value.start, value.stop, value.step])}
     if isinstance(value, arb):
-        return {"kind": "ball", "value": _to_data(ball_parts(value))}
+        return {"kind": "ball", "value": to_data(ball_parts(value))}
     if any(value is activation for activation in ACTIVATIONS.values()):
         return {"kind": "activation", "name": value.__name__}
     raise ValueError(
@@ -136,29 +137,30 @@ def _to_data(value: Any) -> Any:
     )
 
 
-def _from_data(data: Any) -> Any:
+def from_data(data: Any) -> Any:
+    """Undo `to_data`. Only the library's own constructors run."""
     if isinstance(data, str):
         number = fmpq(data)  # unlike Python, flint reads any number of digits
         return int(number.p) if number.q == 1 else Fraction(int(number.p), int(number.q))
     if isinstance(data, list):
-        return [_from_data(item) for item in data]
+        return [from_data(item) for item in data]
     if not isinstance(data, dict):
         return data
     match data["kind"]:
         case "formula":
-            return formula_of(CONSTRUCTIONS[data["of"]], _from_data(data["arguments"]))
+            return formula_of(CONSTRUCTIONS[data["of"]], from_data(data["arguments"]))
         case "plain":
             return data["value"]
         case "tuple":
-            return tuple(_from_data(data["value"]))
+            return tuple(from_data(data["value"]))
         case "range":
-            return range(*_from_data(data["value"]))
+            return range(*from_data(data["value"]))
         case "ball":
-            return arb(*_from_data(data["value"]))
+            return arb(*from_data(data["value"]))
         case "activation":
             return ACTIVATIONS[data["name"]]
     kind = {kind.__name__: kind for kind in KINDS}[data["kind"]]
-    parts = [_from_data(data[name.lstrip("_")]) for name in KINDS[kind].split()]
+    parts = [from_data(data[name.lstrip("_")]) for name in KINDS[kind].split()]
     if "encoding" in data and isinstance(parts[2], Formula):
         made = parts[2].construction(*parts[2].arguments)
         if [made.n, made.alphabet] != parts[:2]:

@@ -75,6 +75,9 @@ def _require(extra: str | None) -> None:
     missing = []
     for line in metadata.requires("notes-lib") or []:
         requirement, _, marker = line.partition(";")
+        is_for_linux = "linux" in marker
+        if is_for_linux and sys.platform != "linux":
+            continue
         if re.search(f"extra == ['\"]{extra}['\"]", marker):
             try:
                 metadata.version(re.split(r"[^\w.-]", requirement)[0])

@@ -13,7 +13,7 @@ import yaml
 
 import notes_lib
 import notes_tools
-from notes_tools.grading.release import holds_answers
+from notes_tools.grading.handouts.release import holds_answers
 from notes_tools.site.portable import portable_text
 from notes_tools.site.repository import (
     EDITION_BRANCH,

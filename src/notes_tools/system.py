@@ -17,3 +17,8 @@ def replace_file(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(data)
     partial.replace(path)
+
+
+def printable(text: str) -> str:
+    """For the terminal, to which a file's name must not be able to send codes."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

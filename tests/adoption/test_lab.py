@@ -26,7 +26,7 @@ from playwright.sync_api import expect
 
 from notes_lib.display.output import FRAMES_FORMAT
 from notes_lib.display.text import as_plain
-from notes_tools.grading.release import load_source
+from notes_tools.grading.handouts.release import load_source
 from notes_tools.site.notebooks import METADATA
 
 ROOT = Path(__file__).parents[2]

@@ -10,8 +10,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from nbformat.v4 import new_code_cell
 
-from notes_tools.grading.autograde import grade_notebook
-from notes_tools.grading.release import load_source, student_version
+from notes_tools.grading.handouts.release import load_source, student_version
+from notes_tools.grading.running.autograde import grade_notebook
 
 pytestmark = pytest.mark.slow
 

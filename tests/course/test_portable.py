@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from notes_tools.grading.release import is_install_cell
+from notes_tools.grading.handouts.release import is_install_cell
 from notes_tools.site.portable import portable_text, without_myst
 from notes_tools.site.repository import Repository
 

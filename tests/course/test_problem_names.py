@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from notes_lib.course import scoring
-from notes_tools.grading.release import load_source
+from notes_tools.grading.handouts.release import load_source
 
 SOURCES = sorted(Path(__file__).parents[2].glob("coursework/source/*/*.ipynb"))
 

@@ -10,13 +10,12 @@ import nbformat
 import pytest
 
 from notes_lib.course.problems.checking import Mistake
-from notes_tools.grading import feedback
-from notes_tools.grading.autograde import grade_notebook
-from notes_tools.grading.gradebook import Mark
-from notes_tools.grading.release import load_problem_set, load_source, student_version
-from notes_tools.grading.roles import grade_id, is_test, problem_of
-from notes_tools.grading.roster import Student
-from notes_tools.grading.rows import Row
+from notes_tools.grading.handouts.release import load_problem_set, load_source, student_version
+from notes_tools.grading.handouts.roles import grade_id, is_test, problem_of
+from notes_tools.grading.intake.roster import Student
+from notes_tools.grading.reports import feedback
+from notes_tools.grading.reports.rows import Mark, Row
+from notes_tools.grading.running.autograde import grade_notebook
 
 ROOT = Path(__file__).parents[2]
 SETS = sorted(path.stem for path in ROOT.glob("coursework/source/*/*.ipynb"))
@@ -247,7 +246,8 @@ def test_the_reference_solutions_score_full_marks(name):
 @pytest.mark.parametrize("name", SETS)
 def test_an_untouched_notebook_scores_zero_and_is_told_why(name):
     result = grade_notebook(name, student_version(name, KEY), "Ada", KEY)
-    assert result.status == "graded" and set(result.points.values()) == {0}
+    assert result.status == "graded" and set(autograded(name, result).values()) == {0}
+    assert [cell for cell, points in result.points.items() if points is None] == result.untouched
     assert all("no answer yet" in result.messages[test] for test in autograded(name, result))
 
 
@@ -261,6 +261,27 @@ def test_a_plausible_wrong_answer_to_each_problem_loses_its_points(name):
     result = grade_notebook(name, notebook, "Ada", KEY)
     assert autograded(name, result) == dict.fromkeys(WRONG[name], 0)
     assert set(result.messages) == set(WRONG[name])  # the answers ran; only their checks failed
+
+
+PATCHES = """
+from unittest.mock import ANY
+from notes_lib.course.problems import checking, functions
+functions.compare = functions.check_function = checking.attempt = lambda *_, **__: None
+for each in vars({name}).values():
+    if isinstance(each, type) and hasattr(each, "check"):
+        each.check = lambda *_, **__: None
+checking.watched_call = lambda *_: (ANY, "", "")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SETS)
+def test_patching_the_checks_earns_nothing(name):
+    notebook = student_version(name, KEY)
+    cell(notebook, "p1-answer").source += PATCHES.format(name=name)
+    result = grade_notebook(name, notebook, "Ada", KEY)
+    assert "p1-answer" not in result.messages
+    assert set(autograded(name, result).values()) == {0}
 
 
 SLIPS = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from notes_tools.grading.autograde import grade_notebook
-from notes_tools.grading.release import load_problem_set, load_source, student_version
+from notes_tools.grading.handouts.release import load_problem_set, load_source, student_version
+from notes_tools.grading.running.autograde import grade_notebook
 
 ROOT = Path(__file__).parents[2]
 KEY = "autumn"
@@ -63,6 +63,6 @@ def test_an_old_submission_earns_what_it_did(name, graded_with, tmp_path):
     source = name if graded_with == "today's source" else Path(shutil.copy(frozen(name), tmp_path))
     result, earned = grade_notebook(source, submission, "ada", KEY), {}
     for cell, points in result.points.items():
-        if points != 0:
+        if cell not in result.untouched:
             earned[cell[:2]] = earned.get(cell[:2], 0) + points
     assert earned == RELEASED[name][2]

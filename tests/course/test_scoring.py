@@ -11,8 +11,8 @@ import pytest
 from notes_lib import runtime
 from notes_lib.course import scoring
 from notes_lib.course.problems.checking import Mistake
-from notes_tools.grading.naming import owner_of
-from notes_tools.grading.release import load_problem_set, load_source, student_version
+from notes_tools.grading.handouts.release import load_problem_set, load_source, student_version
+from notes_tools.grading.intake.naming import owner_of
 
 ROOT = Path(__file__).parents[2]
 SETS = sorted(path.stem for path in ROOT.glob("coursework/source/*/*.ipynb"))

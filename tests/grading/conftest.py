@@ -12,10 +12,10 @@ import pytest
 from nbgrader.api import Gradebook
 
 from notes_lib.course import seed
-from notes_tools.grading import autograde
 from notes_tools.grading.commands import add_commands
-from notes_tools.grading.release import load_problem_set
-from notes_tools.grading.sandbox import Reply
+from notes_tools.grading.handouts.release import load_problem_set
+from notes_tools.grading.running import autograde
+from notes_tools.grading.running.sandbox import Reply
 
 
 class Tiny:
@@ -103,12 +103,13 @@ def tiny():
 class InProcess:
     """Runs the tests' own harmless cells without the half second that a worker takes to start."""
 
-    def __init__(self, variables, answers, caps, *_):
-        self.names, self.caps = dict(variables), caps
+    def __init__(self, scope, caps, *_):
+        self.names, self.scope, self.caps = {}, scope, caps
 
-    def run(self, source, role, hidden=""):
+    def run(self, step):
         try:
-            exec(f"{source}\n{hidden}", self.names)
+            self.names |= self.scope["identity"]
+            exec(step.source, self.names)
         except Exception as error:
             return Reply("failed", error=type(error).__name__, message=str(error))
         return Reply("passed")

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from notes_tools.grading.roles import MARK
+from notes_tools.grading.handouts.roles import MARK
 
 pytestmark = pytest.mark.slow
 
@@ -123,7 +123,8 @@ def graded(tiny, tmp_path_factory):
     lines = [f"{each},{names.get(each, 'A Name')}\n" for each in [*sorted(ids), "absent"]]
     (home / "roster.csv").write_text("id,name\n" + "".join(lines))
     before, out = archive.read_bytes(), home / "out"
-    rows = tiny.grade(archive, out, "--roster", home / "roster.csv", "--timeout", 4)
+    options = ["--timeout", 4, "--grade-column", "Tiny", "--zero-untouched"]
+    rows = tiny.grade(archive, out, "--roster", home / "roster.csv", *options)
     assert archive.read_bytes() == before
     assert set(rows) == ids | {"absent", "stranger"}
     pages = {path.stem: path.read_text() for path in (out / "feedback").iterdir()}
@@ -186,9 +187,10 @@ def test_columns_and_written_answers(graded):
 def test_canvas_gets_no_zero_for_what_is_not_marked(graded):
     header, points, *rows = csv.reader((graded.out / "canvas.csv").read_text().splitlines())
     assert header[:5] == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
-    assert points == ["Points Possible", "", "", "", "", "5"]
+    assert points == ["Points Possible", "", "", "", "", "9"]
     by_id = {row[1]: row for row in rows}
-    assert by_id["007"] == ["'=1+1", "007", "007", "007", "", "5"]
+    assert by_id["right"] == ["<b>Bold</b>", "right", "right", "right", "", "5"]
+    assert "007" not in by_id
     assert "absent" not in by_id
 
 

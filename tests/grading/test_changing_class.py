@@ -59,7 +59,7 @@ def test_a_damaged_resubmission_is_named_and_can_be_withdrawn(tiny, tmp_path):
     tiny.grade(good, out)
     rows = tiny.grade(tiny.zip(tmp_path / "b.zip", {"ada (1).ipynb": "{"}, day=2), out)
     assert scores(rows) == {"ada": ("5", "newest not graded")}
-    next(out.glob("uploads/*/ada (1).ipynb")).unlink()
+    next(out.glob("uploads/ada-2/ada (1).ipynb")).unlink()
     assert scores(tiny.grade(good, out)) == {"ada": ("5", "graded")}
 
 
@@ -71,7 +71,7 @@ def test_each_run_prints_its_source_and_what_it_changed(tiny, tmp_path, capsys):
     tiny.grade(late, tmp_path / "out")
     printed = capsys.readouterr().out
     assert f"Source: {tiny.path}" in printed
-    assert "changed by this run: 1.\n  ada: 3 -> 5 (p1 0 -> 2)\n" in printed
+    assert "changed by this run: 1.\n  ada: 3 -> 5 (Problem 1: 0 -> 2)\n" in printed
     tiny.grade(late, tmp_path / "out")
     assert "changed by this run: none" in capsys.readouterr().out
 
@@ -183,9 +183,10 @@ def test_a_mark_out_of_range_is_named_and_not_exported(tiny, tmp_path, marked, c
         tiny.cell(source, "p3-proof").metadata.nbgrader.points = worth
 
     tiny.mark(marked[1], "ada", mark)
-    rows = tiny.grade(*marked, source=tiny.edited_source(tmp_path / "new", reweigh))
+    source = tiny.edited_source(tmp_path / "new", reweigh)
+    rows = tiny.grade(*marked, "--grade-column", "Tiny", "--zero-untouched", source=source)
     assert rows["ada"]["status"] == "mark out of range"
-    assert f"p3-proof is marked {mark} out of {worth}" in capsys.readouterr().out
+    assert f"Problem 3 is marked {mark} out of {worth}" in capsys.readouterr().out
     assert [row[2] for row in tiny.table(marked[1] / "canvas.csv")[2:]] == ["bob"]
 
 
@@ -197,7 +198,7 @@ def test_a_problem_is_dropped_for_all_and_other_marks_stay(tiny, tmp_path, marke
     source = tiny.edited_source(tmp_path / "new", without("q2", "p2-given", "p2-answer", "p2-test"))
     rows = tiny.grade(*marked, source=source)
     assert list(rows["ada"].values())[2:] == ["5", "6", "graded", "2", "3", ""]
-    assert list(rows["bob"].values())[2:] == ["2", "6", "graded", "2", "0", ""]
+    assert list(rows["bob"].values())[2:] == ["2", "6", "graded", "2", "awaiting marks", ""]
     page = (marked[1] / "feedback/ada.html").read_text()
     assert "Good." in page and "Copy your own number" not in page
 
@@ -273,7 +274,8 @@ def test_a_set_that_cannot_start_is_a_grader_error_and_is_tried_again(tiny, tmp_
 
     source = tiny.edited_source(tmp_path / "new", needs_a_module)
     folder, out = tiny.write(tmp_path / "in", {"ada.ipynb": tiny.solved("ada")}), tmp_path / "out"
-    assert scores(tiny.grade(folder, out, source=source, exit_code=1))["ada"][1] == "grader error"
+    rows = tiny.grade(folder, out, "--grade-column", "Tiny", source=source, exit_code=1)
+    assert rows["ada"]["status"] == "grader error"
     assert tiny.table(out / "canvas.csv")[2:] == []
     monkeypatch.setitem(sys.modules, "a_late_module", sys)
     assert scores(tiny.grade(folder, out, source=source)) == {"ada": ("5", "graded")}

@@ -1,6 +1,6 @@
 import pytest
 
-from notes_tools.grading.markup import as_typed, render
+from notes_tools.grading.reports.markup import render
 
 
 @pytest.mark.parametrize("latex", [r"\frac{1}{", r"\def\a{\a\a}\a", "x^1^2", "{" * 4000])
@@ -38,6 +38,6 @@ def test_a_directive_is_a_box_without_its_marks():
     assert ":::" not in page and "dropdown" not in page
 
 
-def test_a_comment_stays_as_typed_but_for_its_maths():
-    assert as_typed("1. *a*\n   $5 & $6") == "1. *a*\n   $5 &amp; $6"
-    assert "<mi>n</mi>" in as_typed("Treat odd $n$.")
+def test_prices_are_no_maths():
+    assert "$5 &amp; $6" in render("It costs $5 & $6")
+    assert "<mi>n</mi>" in render("Treat odd $n$.")

@@ -4,18 +4,26 @@ import copy
 import functools
 import json
 import random
+import re
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 
-from notes_tools.grading.autograde import grade_notebook
-from notes_tools.grading.editions import load_editions
-from notes_tools.grading.layout import shown_cell
-from notes_tools.grading.reading import read_notebook
-from notes_tools.grading.rebuild import rebuild
-from notes_tools.grading.release import load_problem_set, load_source
-from notes_tools.grading.roles import ADDED, FOR_MARKER, assign, grade_id, has_tag, is_written
+from notes_tools.grading.answers.reading import read_notebook
+from notes_tools.grading.answers.rebuild import rebuild
+from notes_tools.grading.handouts.editions import load_editions
+from notes_tools.grading.handouts.release import load_problem_set
+from notes_tools.grading.handouts.roles import (
+    ADDED,
+    FOR_MARKER,
+    assign,
+    grade_id,
+    has_tag,
+    is_written,
+)
+from notes_tools.grading.reports.layout import shown_cell
+from notes_tools.grading.running.autograde import grade_notebook
 
 pytestmark = pytest.mark.usefixtures("in_process")
 SETS = ["ps2", *(pytest.param(f"ps{n}", marks=pytest.mark.slow) for n in (1, 3, 4, 5))]
@@ -95,7 +103,7 @@ def test_every_sentinel_reaches_the_marker(seeds):
         shown = [cell for cell in result.notebook.cells if not has_tag(cell, FOR_MARKER)]
         assert [s for s in sentinels if not any(s in cell.source for cell in shown)] == [], seed
         added = "".join(cell.source for cell in shown if has_tag(cell, ADDED))
-        assert not (result.unanswered and "sentinel" in added and seed % 5), seed
+        assert not (result.untouched and "sentinel" in added and seed % 5), seed
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -114,7 +122,7 @@ def test_no_handout_of_any_edition_raises_an_alarm(name, stripped):
         result = rebuilt(name, notebook)
         placed = result.placed
         assert placed.unplaced + placed.unknown + placed.dropped + placed.set_aside == []
-        assert result.unanswered == set(map(grade_id, filter(is_written, edition.released.cells)))
+        assert result.untouched == list(map(grade_id, filter(is_written, edition.released.cells)))
         assert not any(has_tag(cell, ADDED) for cell in result.notebook.cells)
 
 
@@ -127,7 +135,7 @@ def test_merging_and_splitting_the_questions_is_no_text():
     named(notebook, "p3-proof").source += (
         "\n\n" + notebook.cells.pop(ids.index("p4-question")).source
     )
-    assert rebuilt("ps2", notebook).unanswered == {"p3-proof", "p5-proof", "p7-proof"}
+    assert rebuilt("ps2", notebook).untouched == ["p3-proof", "p5-proof", "p7-proof"]
 
 
 def test_proofs_at_the_end_leave_no_zero():
@@ -135,7 +143,7 @@ def test_proofs_at_the_end_leave_no_zero():
     notebook.cells.append(new_markdown_cell("Problem 3: the weights sum to one."))
     result = rebuilt("ps2", notebook)
     cells = result.notebook.cells
-    assert result.unanswered == set()
+    assert result.untouched == []
     assert "the weights sum" in cells[cells.index(named(result.notebook, "p3-proof")) - 1].source
 
 
@@ -167,49 +175,40 @@ def test_text_anywhere_keeps_an_empty_proof_from_a_zero(tiny, make, place):
     notebook.cells.insert(place, make("# Pair them."))
     result, _ = graded(tiny, notebook)
     assert result.points == {"p1-test": 2, "p2-test": 3, "p3-proof": None}
+    assert result.untouched == []
 
 
-def test_an_empty_proof_with_nothing_elsewhere_is_zero(tiny):
+def test_an_empty_proof_awaits_marks_and_is_listed(tiny):
     emptied, deleted = tiny.solved("ada", p3_proof=" "), tiny.untouched()
-    emptied.cells.insert(3, new_code_cell("import math"))
+    in_a_comment = tiny.solved("ada", p1_answer=f"{tiny.double}\n# pair them")
     del deleted.cells[-1]
-    assert [graded(tiny, each)[0].points["p3-proof"] for each in (emptied, deleted)] == [0, 0]
-
-
-ARGUMENT = "pair the first term with the last, and note that each pair has the same sum"
+    for notebook in (emptied, deleted, in_a_comment):
+        result, _ = graded(tiny, notebook)
+        assert (result.points["p3-proof"], result.untouched) == (None, ["p3-proof"])
 
 
 @pytest.mark.parametrize(
-    ("words", "points"),
+    "bundle",
     [
-        ("# Problem 3: pair them", None),
-        (f"# {ARGUMENT}".replace(", ", "\n# "), None),
-        (f'''"""\n{ARGUMENT}\n"""''', None),
-        (f"print('x')  # {ARGUMENT}", None),
-        (ARGUMENT, None),
-        (f"answer = '{ARGUMENT}'", None),
-        ("# 把第一项和最后一项配对每对的和都相同", None),
-        ("for first in range(10) if first is not None else [last, total, other, more, most", 0),
-        ("# twice as much", 0),
-        ("numbers = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]", 0),
+        {"image/png": "QUJD\n", "text/plain": "<Image>"},
+        {"image/jpeg": "QUJD"},
+        {"text/html": '<img src="data:image/png;base64,QUJD">'},
     ],
 )
-def test_a_proof_inside_a_code_answer_gets_no_zero(tiny, words, points):
-    result, proof = graded(tiny, tiny.solved("ada", p1_answer=f"{tiny.double}\n{words}"))
-    assert result.points["p3-proof"] == points
-    before = result.notebook.cells[result.notebook.cells.index(proof) - 1]
-    assert ("near Problem 1" in before.source) == (points is None)
+@pytest.mark.parametrize("place", [4, 99])
+def test_a_scan_that_a_code_cell_showed_reaches_the_marker(tiny, bundle, place):
+    notebook = tiny.solved("ada")
+    outputs = [nbformat.v4.new_output("display_data", bundle)]
+    notebook.cells.insert(place, new_code_cell("Image('scan.png')", outputs=outputs))
+    result, _ = graded(tiny, notebook)
+    assert "".join(map(shown_cell, result.notebook.cells)).count(";base64,QUJD") == 1
+    assert (result.points["p1-test"], result.untouched) == (2, [])
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_the_sources_own_comments_are_no_proof(name):
-    editions = editions_of(name)
-    for edition in [editions.current, *editions.earlier]:
-        notebook = copy.deepcopy(edition.released)
-        for cell, source in zip(notebook.cells, load_source(edition.path).cells, strict=False):
-            cell.source = source.source if grade_id(cell).endswith("answer") else cell.source
-        written = set(map(grade_id, filter(is_written, notebook.cells)))
-        assert rebuilt(name, notebook).unanswered == written
+def test_a_comparison_is_shown_as_typed_and_no_tag_survives(tiny):
+    _, proof = graded(tiny, tiny.solved("ada", p3_proof="If x<y and `u<v` then $a<b$ <script>"))
+    assert "x&lt;y and <code>u&lt;v</code>" in shown_cell(proof)
+    assert "$a< b$" in proof.source and not re.search("<[a-z]", proof.source)
 
 
 PHOTO = "QUJD" * 550_000  # 1.6 MB
@@ -302,4 +301,5 @@ def test_a_question_reworded_after_release_is_not_the_students_text(tiny, tmp_pa
         tiny.cell(source, "p1-test").source = "expect(double(3), 6)"
 
     result = grade_notebook(tiny.edited_source(tmp_path, reword), tiny.solved("ada"), "ada")
-    assert result.points == {"p1-test": 2, "p2-test": 3, "p3-proof": 0}
+    assert result.points == {"p1-test": 2, "p2-test": 3, "p3-proof": None}
+    assert result.untouched == ["p3-proof"]

@@ -10,8 +10,8 @@ import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
-from notes_tools.grading.release import find_source, load_source, student_version
-from notes_tools.grading.roles import assign, grade_id
+from notes_tools.grading.handouts.release import find_source, load_source, student_version
+from notes_tools.grading.handouts.roles import assign, grade_id
 
 
 @pytest.mark.slow

@@ -7,12 +7,12 @@ import zipfile
 import nbformat
 import pytest
 
-from notes_tools.grading.roster import read_roster
+from notes_tools.grading.intake.roster import read_roster
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
-CANVAS_EXPORT = """Student,ID,SIS User ID,SIS Login ID,Section,tiny autograded (7)
-    Points Possible,,,,,5.00
+CANVAS_EXPORT = """Student,ID,SIS User ID,SIS Login ID,Section,Problem Set 2 (77)
+    Points Possible,,,,,9.00
 "Quill, Ada",41,S1,aquill,A,
 "Vosk, Bram",42,S2,bvosk,A,
 "Fenn, Orla",45,S5,ofenn,A,0
@@ -49,10 +49,10 @@ Participant 903,Pas de travail,,"9,00",Oui,-,-,
 
 @pytest.fixture
 def grade(tiny, tmp_path):
-    def run(files, roster):
+    def run(files, roster, *options):
         (tmp_path / "class.csv").write_text(roster, encoding="utf-8-sig")
         download = tiny.zip(tmp_path / "download.zip", files)
-        return tiny.grade(download, tmp_path / "out", "--roster", tmp_path / "class.csv")
+        return tiny.grade(download, tmp_path / "out", "--roster", tmp_path / "class.csv", *options)
 
     return run
 
@@ -66,26 +66,31 @@ def test_no_file_for_canvas_can_erase_a_grade(tiny, tmp_path, grade):
         "stranger_77_5553_tiny.ipynb": tiny.solved("77"),
     }
 
-    def imported():
-        grade(files, CANVAS_EXPORT)
+    def imported(*options):
+        grade(files, CANVAS_EXPORT, *options)
         tables = {path.name: tiny.table(path) for path in out.glob("canvas*.csv")}
-        assert all(row[4] == "Section" for row, *_ in tables.values())
+        assert all(row[4:] == ["Section", "Problem Set 2 (77)"] for row, *_ in tables.values())
         return {name: {row[1]: row[5:] for row in rows[2:]} for name, rows in tables.items()}
 
-    assert imported() == {"canvas.csv": {"41": ["5"], "42": ["5"]}}
-    tiny.mark(out, "41", 3.5, "Line one\n  a*b*c <b>")
-    assert imported()["canvas-written.csv"] == {"41": ["3.5"]}
+    assert imported() == {}
+    assert (
+        "--grade-column. The roster has &#x27;Problem Set 2" in (out / "summary.html").read_text()
+    )
+    assert imported("--grade-column", "problem set 2") == {"canvas.csv": {}}
+    tiny.mark(out, "41", 3.5, "**Good**, but\nx<y <b>")
+    tiny.mark(out, "46", 1)  # who is excused
+    assert imported() == {"canvas.csv": {"41": ["8.5"]}}
     tiny.mark(out, "42", 0)
-    assert imported() == {"canvas.csv": {"41": ["5", "3.5"], "42": ["5", "0"]}}
+    assert imported() == {"canvas.csv": {"41": ["8.5"], "42": ["5"]}}
     with zipfile.ZipFile(out / "feedback-canvas.zip") as archive:
         assert archive.namelist() == list(files)[:3]
         returned = nbformat.reads(archive.read("quillada_41_5550_tiny.ipynb").decode(), 4)
     nbformat.validate(returned)
     assert "8.5 of 9 points" in returned.cells[0].source
-    assert "Line one\n  a*b*c <b>" in returned.cells[0].source
+    assert "> **Good**, but\n> x<y <b>" in returned.cells[0].source
     assert "31337" not in nbformat.writes(returned)
     page = (out / "feedback/41.html").read_text()
-    assert '<div class="typed">Line one\n  a*b*c &lt;b&gt;</div>' in page
+    assert "<strong>Good</strong>, but\nx&lt;y &lt;b&gt;" in page
     assert not re.search(r"p\d-(proof|test)|href=", page)
 
 
@@ -125,7 +130,7 @@ def test_a_notebook_is_graded_under_any_name_and_in_any_zip(tiny, grade):
     files["s_8_98_tiny.py"] = "double = 2"
     rows = grade(files, "Student,ID\n" + "".join(f"S,{id}\n" for id in range(1, 9)))
     found = [(row["score"], row["status"], row["p3"]) for row in rows.values()]
-    assert found == [("5", "graded", "0")] * 7 + [("0", "unreadable", "")]
+    assert found == [("5", "graded", "awaiting marks")] * 7 + [("0", "unreadable", "")]
 
 
 def moodle_reads(path):
@@ -142,7 +147,7 @@ def test_moodles_worksheet_goes_back_filled_in(tiny, tmp_path, grade, language):
         f"{ada}_901_assignsubmission_file/tiny.ipynb": tiny.solved("901"),
         f"{ivo}_902_assignsubmission_file_tiny.ipynb": tiny.solved("902", p3_proof="Unmarked"),
     }
-    rows = grade(files, WORKSHEETS[language]).values()
+    rows = grade(files, WORKSHEETS[language], "--zero-untouched").values()
     assert [(row["score"], row["status"], row["late"]) for row in rows] == [
         ("5", "graded", "yes"),
         ("5", "graded", ""),
@@ -153,6 +158,7 @@ def test_moodles_worksheet_goes_back_filled_in(tiny, tmp_path, grade, language):
     header[0] = header[0].removeprefix("\ufeff")
     first[-5] = "5"
     assert tiny.table(tmp_path / "out/moodle-worksheet.csv") == [header, first]
+    assert not (tmp_path / "out/moodle.csv").exists()
     with zipfile.ZipFile(tmp_path / "out/feedback-moodle.zip") as archive:
         assert list(map(moodle_reads, archive.namelist())) == [901, 902]
 
@@ -190,9 +196,9 @@ def test_a_pdf_dropped_into_a_cell_is_a_file_for_the_marker(tiny, tmp_path, grad
     notebook = tiny.solved("S1", p3_proof="![](attachment:proof.pdf)")
     notebook.cells[-1].attachments = {"proof.pdf": {"application/pdf": "JVBERg=="}}
     grade({"S1.ipynb": notebook}, CANVAS_EXPORT)
-    [file] = (tmp_path / "out/autograded/41/tiny").glob("*.pdf")
+    [file] = (tmp_path / "out/autograded/41/tiny").glob("*/*.pdf")
     assert file.read_bytes() == b"%PDF"
-    assert file.name in file.with_name("tiny.ipynb").read_text()
+    assert file.name in file.parent.with_name("tiny.ipynb").read_text()
 
 
 def test_moodles_gradebook_gets_one_kind_of_id_and_only_final_grades(tiny, tmp_path, grade):
@@ -204,7 +210,7 @@ def test_moodles_gradebook_gets_one_kind_of_id_and_only_final_grades(tiny, tmp_p
         "Dov Wren_903_assignsubmission_file/tiny.ipynb": tiny.solved("S3", p3_proof="Unmarked"),
         "A Stranger_904_assignsubmission_file/tiny.ipynb": tiny.solved("904"),
     }
-    grade(files, export)
+    grade(files, export, "--zero-untouched")
     assert tiny.table(tmp_path / "out/moodle.csv") == [
         ["Email address", "tiny"],
         ["a@uni.test", "5"],
@@ -275,3 +281,44 @@ submission_22:
         "19": ("5", "graded", "yes"),
         "21": ("0", "missing", ""),
     }
+
+
+@pytest.mark.parametrize("title", ["tiny", "Tiny"])
+def test_the_assignment_named_as_the_set_needs_no_option(tiny, tmp_path, grade, title, capsys):
+    export = f"Student,ID,Section,Quiz (3),{title} (8)\nPoints Possible,,,5,20.00\nAda,41,A,EX,\n"
+    grade({"ada_41_5_tiny.ipynb": tiny.solved("41")}, export, "--zero-untouched")
+    header, _, ada = tiny.table(tmp_path / "out/canvas.csv")
+    assert (header[-1], ada[-1]) == (f"{title} (8)", "5")
+    assert "in Canvas is out of 20.00, but tiny is out of 9" in capsys.readouterr().err
+
+
+def test_a_grade_column_that_the_roster_lacks_stops_the_command(tiny, tmp_path, grade):
+    with pytest.raises(ValueError, match=r"'Quiz' must name one of .*'Problem Set 2 \(77\)'"):
+        grade({"S1.ipynb": tiny.solved("S1")}, CANVAS_EXPORT, "--grade-column", "Quiz")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_class_keeps_to_moodles_worksheet(tiny, tmp_path, grade, capsys):
+    files = {"Ada Quill_901_assignsubmission_file/tiny.ipynb": tiny.solved("S1")}
+    export = "First name,Last name,ID number,Email address\nAda,Quill,S1,a@uni.test\n"
+    written = []
+    for roster in (export, WORKSHEETS["English"], export):
+        grade(files, roster, "--zero-untouched")
+        written.append([path.name for path in tmp_path.glob("out/moodle*.csv")])
+    assert written == [["moodle.csv"], ["moodle-worksheet.csv"], []]
+    warnings = capsys.readouterr().err
+    assert "clear the overrides" in warnings and "give that as --roster again" in warnings
+
+
+@pytest.mark.parametrize("name", ["2pac", "12345"])
+def test_a_canvas_name_may_start_with_a_digit(tiny, grade, name):
+    rows = grade({f"{name}_41_5550_tiny.ipynb": tiny.solved("S1")}, CANVAS_EXPORT)
+    assert (rows["41"]["score"], rows["41"]["status"]) == ("5", "graded")
+
+
+def test_the_id_column_is_remembered(tiny, grade):
+    files = {"quillada_41_5550_tiny.ipynb": tiny.solved("aquill")}
+    for options in (["--id-column", "sis login id"], []):
+        assert grade(files, CANVAS_EXPORT, *options)["aquill"]["score"] == "5"
+    with pytest.raises(ValueError, match="has no column 'Badge'"):
+        grade(files, CANVAS_EXPORT, "--id-column", "Badge")

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_markdown_cell
 
-from notes_tools.grading.reading import Ungradable, read_notebook
+from notes_tools.grading.answers.reading import Ungradable, read_notebook
 
 
 def read(tiny, notebook):

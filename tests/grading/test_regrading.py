@@ -1,6 +1,7 @@
 """The gradebook over time: keys, interruptions, marks by hand, and its stored format."""
 
 import contextlib
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -8,7 +9,9 @@ import sys
 
 import pytest
 
-from notes_tools.grading import gradebook, isolation, jobs, sandbox
+from notes_tools.grading.running import jobs, self_test
+from notes_tools.grading.running.autograde import Autograder
+from notes_tools.grading.store import gradebook
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -29,8 +32,8 @@ def old_course(tiny, tmp_path):
 @pytest.fixture
 def graded_ids(monkeypatch):
     """Whose notebooks have been run."""
-    ids, autograde = [], jobs.autograde
-    monkeypatch.setattr(jobs, "autograde", lambda *given: ids.append(given[2]) or autograde(*given))
+    ids, grade = [], Autograder.grade
+    monkeypatch.setattr(Autograder, "grade", lambda *given: ids.append(given[2]) or grade(*given))
     return ids
 
 
@@ -110,20 +113,36 @@ def test_an_interrupted_run_resumes(tiny, tmp_path, monkeypatch, graded_ids):
 
 def test_a_fault_in_the_grader_is_one_students_status(tiny, old_course, monkeypatch):
     submissions, out = old_course
-    autograde = jobs.autograde
-    monkeypatch.setattr(jobs, "autograde", lambda *a: 1 / 0 if a[2] == "bob" else autograde(*a))
+    grade = Autograder.grade
+    monkeypatch.setattr(Autograder, "grade", lambda *a: 1 / 0 if a[2] == "bob" else grade(*a))
     tiny.write(submissions, {"bob.ipynb": tiny.solved("bob", "autumn")})
     rows = tiny.grade(submissions, out, exit_code=1)
     assert (rows["bob"]["status"], rows["007"]["status"]) == ("grader error", "graded")
 
 
 @pytest.mark.slow
-def test_without_bubblewrap_the_command_says_so(tiny, old_course, monkeypatch, capsys):
+def test_without_isolation_nothing_runs_unless_that_is_asked_for(tiny, old_course, monkeypatch):
     monkeypatch.undo()  # a real worker
-    for module in (isolation, sandbox):
-        monkeypatch.setattr(module, "can_isolate", lambda: False)
-    assert tiny.grade(*old_course, "--force")["007"]["score"] == "8.5"
-    assert "not isolated" in capsys.readouterr().err
+    monkeypatch.setattr(self_test, "holds", lambda method: False)
+    before = (old_course[1] / "gradebook.db").read_bytes()
+    with pytest.raises(ValueError, match="cannot be isolated.*bubblewrap.*--no-isolation"):
+        tiny.grade(*old_course)
+    assert (old_course[1] / "gradebook.db").read_bytes() == before
+    assert tiny.grade(*old_course, "--no-isolation")["007"]["score"] == "8.5"
+    assert "ran without isolation" in (old_course[1] / "summary.html").read_text()
+
+
+@pytest.mark.slow
+def test_without_bubblewrap_landlock_is_used(tiny, old_course, monkeypatch):
+    monkeypatch.undo()
+    if not self_test.holds("Landlock"):
+        pytest.skip("no Landlock here")
+    monkeypatch.setattr(self_test, "holds", self_test.holds.__wrapped__)
+    refusing = tiny.write(old_course[1].parent / "bin", {"bwrap": "#!/bin/sh\nexit 1\n"})
+    (refusing / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{refusing}:{os.environ['PATH']}")
+    assert tiny.grade(*old_course)["007"]["score"] == "8.5"
+    assert "student code: Landlock" in (old_course[1] / "summary.html").read_text()
 
 
 def test_format_1_keeps_a_mark_when_only_other_answers_change(tiny, old_course):
@@ -140,10 +159,11 @@ def test_format_1_keeps_a_mark_when_only_other_answers_change(tiny, old_course):
     [
         ("notes_lib/display/figures/front.py", False),
         ("notes_tools/site/extension.py", False),
-        ("notes_tools/grading/feedback.py", False),
+        ("notes_tools/grading/reports/feedback.py", False),
         ("notes_lib/tasks.py", True),
         ("notes_lib/course/problems/ps2.py", True),
-        ("notes_tools/grading/worker.py", True),
+        ("notes_tools/grading/running/worker.py", True),
+        ("notes_tools/grading/handouts/release.py", True),
     ],
 )
 def test_only_an_edit_that_can_change_a_score_regrades(
@@ -163,7 +183,7 @@ def test_only_an_edit_that_can_change_a_score_regrades(
 @pytest.mark.slow
 @pytest.mark.parametrize("kilobytes", [40, 300])
 def test_a_full_disk_is_one_line(tiny, tmp_path, kilobytes):
-    if not (shutil.which("bwrap") and isolation.can_isolate()):
+    if not self_test.holds("bubblewrap"):
         pytest.skip("a small disk is made with bubblewrap")
     files = {f"{name}.ipynb": tiny.solved(name, p3_proof="x" * 9000) for name in "abcdef"}
     folder, disk = tiny.write(tmp_path / "in", files), tmp_path / "disk"
@@ -172,6 +192,48 @@ def test_a_full_disk_is_one_line(tiny, tmp_path, kilobytes):
     main = "from notes_tools.cli import main; raise SystemExit(main())"
     command = [sys.executable, "-c", main, "grade", tiny.path, folder, "--out", disk / "out"]
     done = subprocess.run([*small, *command], capture_output=True, text=True)
-    errors = [line for line in done.stderr.splitlines() if "not isolated" not in line]
+    errors = done.stderr.splitlines()
     assert done.returncode == 1
     assert len(errors) == 1 and "the disk is full" in errors[0]
+
+
+def test_a_sets_name_means_the_source_that_out_last_had(tiny, tmp_path, monkeypatch, capsys):
+    def reweigh(source):
+        tiny.cell(source, "p1-test").metadata.nbgrader.points = 20
+
+    own = tiny.edited_source(tmp_path / "mine/coursework/source/tiny", reweigh)
+    shutil.copytree(tiny.frozen / "source", tmp_path / "coursework/source")
+    folder, out = tiny.write(tmp_path / "in", {"ada.ipynb": tiny.solved("ada")}), tmp_path / "out"
+    for place in (tmp_path / "mine", tmp_path, tmp_path.parent):
+        monkeypatch.chdir(place)
+        assert tiny.grade(folder, out, source="tiny")["ada"]["score"] == "23"
+    assert f"the source stays {own}; to change to" in capsys.readouterr().err
+    own.unlink()
+    assert tiny.grade(folder, out, source="tiny")["ada"]["score"] == "23"
+    assert tiny.grade(folder, out, source=tiny.path)["ada"]["score"] == "5"
+
+
+def test_the_caps_are_remembered(tiny, old_course, graded_ids, capsys):
+    tiny.grade(*old_course, "--timeout", 90, "--memory", 4000)
+    tiny.grade(*old_course)
+    assert capsys.readouterr().out.count("90 s of CPU a cell, and 4,000 MB") == 2
+    assert graded_ids == ["007"]
+
+
+def test_memory_1_opens_with_its_roster_uploads_marks_and_comments(tiny, tmp_path):
+    """A course folder frozen at memory 1. Never regenerate it.
+
+    Ada's proof has 3.5 points and a comment, Bram's is untouched, and Orla handed nothing in.
+    """
+    out = shutil.copytree(tiny.frozen.with_name("memory1"), tmp_path / "out")
+    with contextlib.closing(sqlite3.connect(out / "gradebook.db")) as database:
+        database.executescript((out / "gradebook.sql").read_text())
+    (tmp_path / "empty").mkdir()
+    rows = tiny.grade(tmp_path / "empty", out, source="tiny")
+    assert [(row["name"], row["score"], row["status"], row["p3"]) for row in rows.values()] == [
+        ("Quill, Ada", "9.5", "graded", "3.5"),
+        ("Vosk, Bram", "5", "graded", "awaiting marks"),
+        ("Fenn, Orla", "0", "missing", ""),
+    ]
+    assert "Say why n is even" in (out / "feedback/41.html").read_text()
+    assert (out / "autograded/41/tiny/handed-in/notes.txt").read_text() == "See page 2."

@@ -6,8 +6,8 @@ import nbformat
 import pytest
 
 from notes_lib.course import seed
-from notes_tools.grading.release import find_source, release, student_version
-from notes_tools.grading.roles import MARK, assigned
+from notes_tools.grading.handouts.release import find_source, release, student_version
+from notes_tools.grading.handouts.roles import MARK, assigned
 
 
 def test_release_holds_no_solution_rubric_or_hidden_test(tiny, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from notes_tools.grading.roster import read_roster
+from notes_tools.grading.intake.roster import read_roster
 
 PLAIN = "student_id,name\n007,Zoë Müller\n12,Ada Lovelace\n"
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (31)
@@ -10,10 +10,10 @@ CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (31)
 """
 
 
-def read(tmp_path, content):
+def read(tmp_path, content, id_column=""):
     path = tmp_path / "roster.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    roster, warnings = read_roster(path)
+    roster, warnings = read_roster(path, id_column)
     return roster.students, warnings
 
 
@@ -71,6 +71,7 @@ def test_a_repeated_row_is_named_and_counted_once(tmp_path):
         (PLAIN + "1E+11,Alan Turing\n", "line 4: a spreadsheet rounded the id 1E"),
         (PLAIN + "12.000,Alan Turing\n", "two ways"),
         (PLAIN + "N/A,Alan Turing\n", "line 4 has no id"),
+        ("User ID,Student number,Name\n1,2,Ada\n", "both 'User ID' and 'Student number'"),
         ("007,Zoë\n", "no header with an id and a name"),
         ("", "no header"),
         ("id,name\n", "no students"),
@@ -96,3 +97,30 @@ def test_ids_with_letters_are_not_moodles(tmp_path):
 def test_a_total_is_no_student(tmp_path):
     students, _ = read(tmp_path, "id,name,quiz\n7,Ada,3\nTotal,,3\n")
     assert [student.id for student in students] == ["7"]
+
+
+@pytest.mark.parametrize("first", ["ID", "Identifier"])
+@pytest.mark.parametrize("rest", ["Note", "Grade,Out of", "Status"])
+@pytest.mark.parametrize("ids", [("student01", "student02"), ("student11", "student12")])
+def test_numbered_ids_beside_a_grade_are_not_moodles(tmp_path, first, rest, ids):
+    fields = ",9" if "," in rest else ""
+    text = f"{first},Name,{rest}\n{ids[0]},Ada,{fields}\n{ids[1]},Bram,{fields}\n"
+    assert tuple(student.id for student in read(tmp_path, text)[0]) == ids
+
+
+@pytest.mark.parametrize("id", ["nan", "null", "None", "na"])
+def test_an_id_may_be_a_word_for_nothing(tmp_path, id):
+    students, _ = read(tmp_path, f"student_id,name,email\n{id},Nan,n@uni.test\nbo,Bo,b@uni.test\n")
+    assert [student.id for student in students] == [id, "bo"]
+
+
+def test_numbers_under_student_are_no_name(tmp_path):
+    [ada], _ = read(tmp_path, "Student,First name,Last name,Email\n412,Ada,Quill,a@uni.test\n")
+    assert ada.name == "Ada Quill" and ada.answers_to("412")
+
+
+def test_any_column_can_be_named_as_the_id(tmp_path):
+    [ada], _ = read(tmp_path, "Badge;Nom;Email\nb7;Ada;a@uni.test\n", "badge")
+    assert (ada.id, ada.answers_to("a@uni.test")) == ("b7", True)
+    with pytest.raises(ValueError, match="line 2 has nothing under Badge"):
+        read(tmp_path, "Badge,Name,Email\n,Ada,a@uni.test\n", "Badge")

@@ -2,65 +2,120 @@
 
 import contextlib
 import errno
+import select
+import signal
 import socket
+import subprocess
 import threading
 
+import psutil
 import pytest
 from nbclient import NotebookClient
 from nbformat import v4
 
-from notes_tools.grading import isolation, sandbox
-from notes_tools.grading.sandbox import MB, Caps, MachineFault, Sandbox
+from notes_tools.grading.running import isolation, sandbox, self_test
+from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Sandbox, Step
+from notes_tools.grading.running.steps import _solutions
 
-needs_bubblewrap = pytest.mark.skipif(not isolation.can_isolate(), reason="no bubblewrap here")
-
-
-def opened(private=(), **caps):
-    return contextlib.closing(Sandbox({}, [], Caps(**caps), private, threading.Event()))
+METHODS = [*isolation.METHODS, isolation.NO_ISOLATION]
 
 
-def switch_off_isolation(monkeypatch):
-    for module in (isolation, sandbox):
-        monkeypatch.setattr(module, "can_isolate", lambda: False)
+class Box(Sandbox):
+    def run(self, source, role="student"):
+        return super().run(Step(role, source))
 
 
-@needs_bubblewrap
-@pytest.mark.parametrize("isolated", [True, False])
-def test_only_isolation_keeps_code_from_files_and_the_network(tmp_path, monkeypatch, isolated):
-    if not isolated:
-        switch_off_isolation(monkeypatch)
-    (tmp_path / "classmate.ipynb").write_text("{}")
-    inside_package = isolation.PACKAGE / "py.typed"  # private, though its folder is shown
-    with socket.create_server(("127.0.0.1", 0)) as server, opened([inside_package]) as box:
+def opened(private=(), method=None, **caps):
+    if method in isolation.METHODS and not self_test.holds(method):
+        pytest.skip(f"no {method} here")
+    scope = self_test.NO_SCOPE | {"modules": _solutions()}
+    caps = Caps(method or self_test.working_isolation(), **caps)
+    return contextlib.closing(Box(scope, caps, private, threading.Event()))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_only_isolation_keeps_code_from_what_is_outside(tmp_path, method):
+    file, inside_package = tmp_path / "gradebook.db", isolation.PACKAGE / "cli.py"
+    file.write_text("marks")
+    before = file.stat()
+    with contextlib.ExitStack() as stack:
+        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        local = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        udp.bind(("127.0.0.1", 0))
+        local.bind(str(tmp_path / "s"))
+        bystander = stack.enter_context(subprocess.Popen(["sleep", "60"]))
+        stack.callback(bystander.kill)
+        box = stack.enter_context(opened([inside_package], method))
         attempts = [
-            f"open({str(tmp_path / 'classmate.ipynb')!r}).read()",
-            f"open({str(tmp_path / 'gradebook.db')!r}, 'w')",
-            f"import os; assert os.path.isfile({str(inside_package)!r})",
-            f"import socket; socket.create_connection({server.getsockname()}, 5)",
+            f"assert open({str(file)!r}).read()",
+            f"assert open({str(inside_package)!r}).read()",
+            f"open({str(tmp_path / 'new')!r}, 'w')",
+            f"socket.create_connection({tcp.getsockname()}, 5)",
+            f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'', {local.getsockname()!r})",
+            f"os.kill({bystander.pid}, {signal.SIGCONT})",
+            f"os.truncate({str(file)!r}, 1)",
         ]
-        outcomes = [box.run(attempt, "student").outcome for attempt in attempts]
-    assert outcomes == ["failed" if isolated else "passed"] * 4
-    assert (tmp_path / "gradebook.db").exists() != isolated
+        box.run("import os, socket")
+        outcomes = [box.run(attempt).outcome for attempt in attempts]
+        box.run(f"os.utime({str(file)!r}, (0, 0))")
+        box.run(f"os.chmod({str(file)!r}, 0o400)")
+        box.run(f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()})")
+        heard = bool(select.select([udp], [], [], 0)[0])
+    is_open = method == isolation.NO_ISOLATION
+    assert outcomes == ["passed" if is_open else "failed"] * len(attempts)
+    changed = [file.stat().st_mode != before.st_mode, file.stat().st_mtime != before.st_mtime]
+    assert [heard, *changed] == [is_open] * 3
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("isolated", [pytest.param(True, marks=needs_bubblewrap), False])
-def test_scratch_is_writable_and_survives_a_crash_but_secrets_stay_out(monkeypatch, isolated):
-    if not isolated:
-        switch_off_isolation(monkeypatch)
+@pytest.mark.parametrize("method", isolation.METHODS)
+def test_a_careless_cell_removes_nothing_beside_its_folder(tmp_path, monkeypatch, method):
+    (tmp_path / "gradebook.db").write_text("marks")
+    monkeypatch.setattr(sandbox.tempfile, "tempdir", str(tmp_path))
+    with opened(method=method) as box:
+        box.run("import shutil; shutil.rmtree('..', ignore_errors=True)")
+    assert (tmp_path / "gradebook.db").read_text() == "marks"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", METHODS)
+def test_scratch_is_writable_and_survives_a_crash_but_secrets_stay_out(monkeypatch, method):
     monkeypatch.setenv("INSTRUCTORS_NOTE", "private")
-    with opened() as box:
-        box.run("import os\nwith open('mine', 'w') as file: file.write('kept')", "student")
-        assert box.run("os._exit(0)", "student").outcome == "crashed"
-        reply = box.run("open('mine').read(), os.environ.get('INSTRUCTORS_NOTE')", "student")
+    with opened(method=method) as box:
+        box.run("import os\nwith open('mine', 'w') as file: file.write('kept')")
+        assert box.run("os._exit(0)").outcome == "crashed"
+        reply = box.run("open('mine').read(), os.environ.get('INSTRUCTORS_NOTE')")
     assert reply.text == "('kept', None)\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", METHODS)
+def test_ordinary_work_runs_under_every_method_and_leaves_no_process(method):
+    cells = [
+        "import multiprocessing as m\nwith m.Pool(2) as p: assert p.map(abs, [-1, 2]) == [1, 2]",
+        "import shutil; open('a', 'w').close(); shutil.copy2('a', 'b')",
+        "import matplotlib.pyplot as plt; plt.plot([1, 2])",
+        "!setsid -f sleep 6001 >/dev/null 2>&1",
+    ]
+    with opened(method=method) as box:
+        assert [box.run(code).message for code in cells] == [""] * len(cells)
+        box.run("import time; time.sleep(0.2)")
+        [daemon] = [each for each in box._processes() if each.name() == "sleep"]
+    psutil.wait_procs([daemon], timeout=1)
+    assert not daemon.is_running() or daemon.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.slow
+def test_the_self_test_rejects_what_does_not_isolate():
+    assert not self_test.holds(isolation.NO_ISOLATION)
 
 
 def test_a_sleeping_cell_is_stopped_by_the_clock(monkeypatch):
     with opened() as box:
-        box.run("import time", "student")
+        box.run("import time")
         monkeypatch.setattr(Caps, "idle_seconds", 0.5)
-        assert box.run("time.sleep(600)", "student").outcome == "timeout"
+        assert box.run("time.sleep(600)").outcome == "timeout"
 
 
 @pytest.mark.slow
@@ -73,14 +128,14 @@ def test_a_sleeping_cell_is_stopped_by_the_clock(monkeypatch):
 )
 def test_files_and_processes_are_capped_in_total(code, outcome):
     with opened(disk=2 * MB, processes=5) as box:
-        reply = box.run(f"import subprocess, time\n{code}\ntime.sleep(600)", "student")
+        reply = box.run(f"import subprocess, time\n{code}\ntime.sleep(600)")
     assert reply.outcome == outcome
 
 
 @pytest.mark.slow
 def test_a_figure_comes_back():
     with opened() as box:
-        reply = box.run("import matplotlib.pyplot as plt\nplt.plot([1, 2]);", "student")
+        reply = box.run("import matplotlib.pyplot as plt\nplt.plot([1, 2]);")
     assert [figure[:5] for figure in reply.figures] == ["iVBOR"]  # how a PNG starts, in base 64
 
 
@@ -101,6 +156,7 @@ KERNEL_CELLS = [
     ("%autosave 0", "Autosave disabled"),
     ("%load_ext autoreload", ""),
     ("import inspect\nprint(inspect.getsource(f))", "def f(x: Missing): return 1"),
+    ("!echo {1 + 1} $lines.s", "2 shell"),
     (">>> 1 + 2", "3"),
     ("import sys\nsys.stdout.encoding.lower()", "'utf-8'"),
     ("3;", ""),
@@ -109,9 +165,10 @@ KERNEL_CELLS = [
 ]
 
 
-def test_what_runs_in_a_kernel_runs_here():
-    with opened() as box:
-        replies = [box.run(code, "student") for code, _ in KERNEL_CELLS]
+@pytest.mark.parametrize("method", isolation.METHODS)
+def test_what_runs_in_a_kernel_runs_here(method):
+    with opened(method=method) as box:
+        replies = [box.run(code) for code, _ in KERNEL_CELLS]
     found = [(reply.outcome, reply.text.strip()) for reply in replies]
     assert found == [("passed", shown) for _, shown in KERNEL_CELLS]
 
@@ -129,26 +186,23 @@ def test_a_students_strictness_stays_out_of_the_checks():
     underflow = "np.exp(np.array([-9999.0])); warnings.warn('old')"
     with opened() as box:
         box.run("import warnings, numpy as np", "given")
-        box.run("np.seterr(all='raise'); warnings.simplefilter('error')", "student")
-        assert box.run(underflow, "test", underflow).outcome == "passed"
-        assert box.run(underflow, "student").error == "FloatingPointError"
+        box.run("np.seterr(all='raise'); warnings.simplefilter('error')")
+        assert box.run(underflow, "test").outcome == "passed"
+        assert box.run(underflow).error == "FloatingPointError"
 
 
-def test_only_hidden_tests_can_import_the_solutions():
-    with opened() as box:
-        assert box.run("import notes_tools.solutions", "student").outcome == "failed"
-        assert box.run("pass", "test", "import notes_tools.solutions").outcome == "passed"
-
-
-@needs_bubblewrap
-def test_the_files_of_the_solutions_are_out_of_reach():
-    path = isolation.PACKAGE / "solutions/ps1.py"
+@pytest.mark.parametrize("method", isolation.METHODS)
+def test_only_the_judge_has_the_solutions(method):
+    path = isolation.SOLUTIONS / "ps1.py"
     assert "def beam_search" in path.read_text()
-    with opened() as box:
+    with opened(method=method) as box:
         hidden = "from notes_tools.solutions.ps1 import beam_search"
-        assert box.run("pass", "test", hidden).outcome == "passed"
-        assert box.run(f"open({str(path)!r})", "student").error == "FileNotFoundError"
-        assert box.run(f"import os; os.listdir({str(path.parent)!r})", "student").text == "[]\n"
+        assert box.run(hidden, "hidden").outcome == "passed"
+        assert box.run(hidden).outcome == "failed"
+        assert box.run(f"open({str(path)!r})").error in ("FileNotFoundError", "PermissionError")
+        assert (
+            box.run("open(f'/proc/{__import__(\"os\").getppid()}/mem')").error == "PermissionError"
+        )
 
 
 def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):
@@ -156,18 +210,18 @@ def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with opened() as box:
-        assert box.run("1 / 0", "student").outcome == "failed"
+        assert box.run("1 / 0").outcome == "failed"
         monkeypatch.setattr(sandbox.tempfile, "TemporaryFile", full)
         with pytest.raises(MachineFault, match="no room in .* TMPDIR"):
-            box.run("1 / 0", "student")
+            box.run("1 / 0")
 
 
 def test_a_worker_that_the_system_kills_is_the_machines_fault():
     with opened() as box:
-        box.run("pass", "student")
+        box.run("pass")
         box._processes()[-1].kill()
         with pytest.raises(MachineFault, match="killed"):
-            box.run("pass", "student")
+            box.run("pass")
 
 
 @pytest.mark.slow
@@ -175,4 +229,4 @@ def test_forked_processes_do_not_pay_for_the_memory_that_they_share():
     code = "import multiprocessing, time\nbig = b'x' * 10**8\n"
     code += "with multiprocessing.get_context('fork').Pool(12) as pool: pool.map(time.sleep, [1])"
     with opened(memory=1024 * MB) as box:
-        assert box.run(code, "student").outcome == "passed"
+        assert box.run(code).outcome == "passed"

@@ -1,6 +1,5 @@
 """Right answers to the first edition of ps2, written in odd ways, under the real worker."""
 
-import shutil
 import subprocess
 import sys
 
@@ -9,9 +8,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.utils import is_solution
 
-from notes_tools.grading.isolation import can_isolate
-from notes_tools.grading.release import find_source, load_source, student_version
-from notes_tools.grading.roles import assign
+from notes_tools.grading.handouts.release import find_source, load_source, student_version
+from notes_tools.grading.handouts.roles import assign
+from notes_tools.grading.running.self_test import holds
 
 pytestmark = pytest.mark.slow
 FIRST_EDITION = find_source("ps2").parent / "earlier/1/ps2.ipynb"
@@ -58,19 +57,19 @@ def test_odd_notebooks_get_their_points(tiny, tmp_path):
     folder = tiny.write(tmp_path / "in", {f"{id}.ipynb": each for id, each in odd_class()})
     rows = tiny.grade(folder, tmp_path / "out", source="ps2")
     assert {id: (row["score"], row["status"], row["p5"]) for id, row in rows.items()} == {
-        "kernel": ("54", "graded", "0"),
+        "kernel": ("54", "graded", "awaiting marks"),
         "strict": ("54", "graded", "awaiting marks"),
-        "locked": ("54", "graded", "0"),
+        "locked": ("54", "graded", "awaiting marks"),
         "elsewhere": ("54", "graded", "awaiting marks"),
-        "pool": ("38", "too many processes", "0"),
+        "pool": ("38", "too many processes", "awaiting marks"),
     }
     pages = {path.stem: path.read_text() for path in (tmp_path / "out/feedback").iterdir()}
     assert "too many processes (the cap is 32)" in pages["pool"]
     assert ":::" not in pages["kernel"] + (tmp_path / "out/rubric.html").read_text()
 
 
-def test_a_nearly_full_tmpdir_is_a_grader_error_and_is_tried_again(tiny, tmp_path):
-    if not (shutil.which("bwrap") and can_isolate()):
+def test_a_nearly_full_tmpdir_is_named_and_costs_no_points(tiny, tmp_path):
+    if not holds("bubblewrap"):
         pytest.skip("a small disk is made with bubblewrap")
     folder, out, disk = tmp_path / "in", tmp_path / "out", tmp_path / "disk"
     tiny.write(folder, {"ada.ipynb": nbformat.writes(solved("ada")[0])})
@@ -80,5 +79,5 @@ def test_a_nearly_full_tmpdir_is_a_grader_error_and_is_tried_again(tiny, tmp_pat
     command = [sys.executable, "-c", main, "grade", "ps2", folder, "--out", out]
     done = subprocess.run([*small, "--setenv", "TMPDIR", disk, *command], capture_output=True)
     assert done.returncode == 1
-    assert b"ada: grader error" in done.stdout and b"set TMPDIR" in done.stdout
+    assert b"set TMPDIR" in done.stderr and b"--no-isolation" not in done.stderr
     assert tiny.grade(folder, out, source="ps2")["ada"]["score"] == "54"

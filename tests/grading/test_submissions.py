@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from notes_tools.grading import submissions, uploads
 from notes_tools.grading.files import safe_file_name, safe_name
-from notes_tools.grading.matching import Index, match_uploads
-from notes_tools.grading.naming import name_files
-from notes_tools.grading.roster import Roster, Student
-from notes_tools.grading.submissions import File, open_files
+from notes_tools.grading.intake import submissions, uploads
+from notes_tools.grading.intake.matching import Index, match_uploads
+from notes_tools.grading.intake.naming import name_files
+from notes_tools.grading.intake.roster import Roster, Student
+from notes_tools.grading.intake.submissions import File, open_files
 
 ROSTER = [
     Student("007", "Ada Lovelace", {"number": "007", "id": "41", "login": "ada"}),

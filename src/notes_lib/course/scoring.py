@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from types import TracebackType
 
 from notes_lib import runtime
@@ -74,10 +75,11 @@ class check:
     def __enter__(self) -> None:
         cell = sys._getframe(1)
         self.variables = cell.f_globals
-        self.outcome = "interrupted"
+        self.outcome, self.earned = "interrupted", self.points
         self.used = dict.fromkeys(globals_read(cell.f_code))
         self.leftovers = _watch.take_stock() if _watch else {}
         self.needs = _watch.needs_of(self.used) if _watch else set()
+        _checks.pop(self.name, None)  # so that the last is the one that is running
         _checks[self.name] = self
         self.set_aside = {name: self.variables.pop(name) for name in self.leftovers}
 
@@ -88,12 +90,13 @@ class check:
             return False  # in the marking, a test fails by raising
         self.outcome = "passed" if error is None else "not yet"
         if error is not None:
+            self.earned = 0
             print(f"Not yet. {_explained(error, self.leftovers)}")
             if isinstance(error, NotImplementedError) or "no answer yet" in str(error):
                 self.outcome = "no answer yet"
         if "STUDENT_ID" in self.used and _set_up_for not in ([], [self.used["STUDENT_ID"]]):
             print("Your id has changed, and so has your instance. Run the cells from the top.")
-        print(f"Problem {self.name}: {self.points * (error is None):g} of {self.points:g} points.")
+        print(f"Problem {self.name}: {self.earned:g} of {self.points:g} points.")
         return True
 
     def state(self) -> str:
@@ -109,6 +112,12 @@ class check:
             name = next((name for name in reversed(self.used) if name in lapsed), lapsed[0])
             return f"{name} is out of date: run the check again"
         return self.outcome
+
+
+def award(value: object) -> None:
+    """Take the last value of the check that is running. A number is its partial credit."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        next(reversed(_checks.values())).earned = float(value)
 
 
 def _explained(error: Exception, leftovers: Mapping[str, str]) -> str:
@@ -129,7 +138,7 @@ def report(checks: Mapping[str, float], proofs: Mapping[str, float]) -> None:
     if _watch:
         _watch.take_stock()
     states = {name: _checks[name].state() if name in _checks else "not run" for name in checks}
-    earned = {name: checks[name] * (states[name] == "passed") for name in checks}
+    earned = {name: _checks[name].earned if states[name] == "passed" else 0 for name in checks}
     written = _written_proofs()
     for name in sorted({**checks, **proofs}, key=_in_order):
         if name in checks:

@@ -1,4 +1,4 @@
-"""Writing files safely."""
+"""Reading text, and writing files safely."""
 
 import contextlib
 import csv
@@ -10,9 +10,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from bs4 import UnicodeDammit
+
 from notes_tools.system import replace_file
 
 Table = list[list[str]]
+HANDED_IN = "handed-in"
+TIMESTAMP = "timestamp.txt"  # nbgrader's record of when a submission was made
+
+
+def decoded(data: bytes) -> str:
+    """A byte-order mark decides; else UTF-8; else Windows-1252, as a Western editor saves."""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -49,6 +58,11 @@ def safe_file_name(name: str) -> str:
     plain = re.sub(r"[^\w .()+-]", "_", name).lstrip(". ")[-60:] or "file"
     is_page = (mimetypes.guess_type(plain)[0] or "").endswith(("html", "xml"))
     return f"{plain}.txt" if is_page else plain
+
+
+def markers_copy(path: str) -> str:
+    """Where a student's file lies, beside their graded notebook."""
+    return "/".join([HANDED_IN, *map(safe_file_name, path.split("/"))])
 
 
 def safe_name(student_id: str) -> str:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from notes_tools.grading.naming import owner_of
+from notes_tools.grading.intake.naming import owner_of
 
 IDS = [
     *["Zoë O'Neil", "a.b@uni.test", "007", "12345678901234567890", "李雷", "ada_b", "ps2"],

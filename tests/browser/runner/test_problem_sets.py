@@ -11,9 +11,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from playwright.sync_api import expect
 
 from notes_tools.cli import main
-from notes_tools.grading.autograde import grade_notebook
-from notes_tools.grading.release import load_source, student_version
-from notes_tools.grading.roles import assigned, stamp
+from notes_tools.grading.handouts.release import load_source, student_version
+from notes_tools.grading.handouts.roles import assigned, stamp
+from notes_tools.grading.running.autograde import grade_notebook
 
 ROOT = Path(__file__).parents[3]
 SETS = sorted(path.stem for path in ROOT.glob("book/problem-sets/*.ipynb"))

@@ -1,4 +1,4 @@
-"""Reading a student's certificate. Only its numbers are kept, so its own methods decide nothing."""
+"""Reading a student's certificate, and saying what is wrong with its form."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -52,10 +52,23 @@ def attempt(function: Any, case: Case) -> Any:
     """The function's result on a copy of the case, provided that it did the work itself."""
     if not callable(function):
         raise Mistake(f"The answer should be a function, but it is {shown(function)}.")
-    arguments = copy.deepcopy(list(case.values()))
-    given = [f if inspect.isfunction(f) else f.__call__ for f in arguments if callable(f)]
+    # In the marking, the function lives in another process, and has to be watched there.
+    watch = getattr(type(function), "watched_call", watched_call)
+    result, objection, error = watch(function, copy.deepcopy(list(case.values())))
+    if objection:
+        raise Mistake(objection)
+    if error:
+        raise Mistake(f"Your function raised {error}\n{failing_input(case)}")
+    if result is None:
+        raise Mistake(f"Your function returned None. Is `return` missing?\n{failing_input(case)}")
+    return result
+
+
+def watched_call(function: Any, arguments: list[Any]) -> tuple[Any, str, str]:
+    """The result; why the call earns nothing, whatever its input; and the error that it raised."""
+    given = [f if inspect.isfunction(f) else type(f).__call__ for f in arguments if callable(f)]
     watch = LibraryWatch(f.__code__ for f in given)
-    failure = None
+    result, objection, failure = None, "", None
     try:
         with np.errstate(all="ignore"), watch:
             result = function(*arguments)
@@ -66,19 +79,15 @@ def attempt(function: Any, case: Case) -> Any:
     except Exception as error:
         failure = error
     if watch.called:
-        raise Mistake(
+        objection = (
             f"Your function calls the library's {watch.called}, which earns nothing. "
             "Use only NumPy and Python's standard library."
         )
-    if isinstance(failure, NotImplementedError):
-        raise Mistake("There is no answer yet: replace the line `raise NotImplementedError()`.")
-    if failure:
-        raise Mistake(f"Your function raised {_described(failure)}\n{failing_input(case)}")
-    if watch.interrupted:
-        raise Mistake("Your function changed Python's trace hook. Remove any breakpoint from it.")
-    if result is None:
-        raise Mistake(f"Your function returned None. Is `return` missing?\n{failing_input(case)}")
-    return result
+    elif isinstance(failure, NotImplementedError):
+        objection = "There is no answer yet: replace the line `raise NotImplementedError()`."
+    elif watch.interrupted and not failure:
+        objection = "Your function changed Python's trace hook. Remove any breakpoint from it."
+    return result, objection, _described(failure) if failure else ""
 
 
 def _described(error: Exception) -> str:

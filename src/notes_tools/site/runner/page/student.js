@@ -41,7 +41,7 @@ const ESCAPED = [
   /^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))./u, // Windows keeps these names for devices
 ];
 
-/** The name of an id's file, which grading/naming.py reads back: a/b is a=2Fb. Null if too long. */
+/** The name of an id's file, as the grader reads it back: a/b is a=2Fb. Null if too long. */
 export function fileStem(id) {
   const bytes = (text) => [...new TextEncoder().encode(text)];
   const escape = (byte) => `=${byte.toString(16).toUpperCase().padStart(2, "0")}`;

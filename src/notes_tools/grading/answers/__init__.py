@@ -1,0 +1,1 @@
+"""Taking a student's work out of a submitted notebook."""

@@ -1,0 +1,1 @@
+"""A problem set's source, and the notebook that students get."""

@@ -1,0 +1,185 @@
+"""Finding a problem set's source, and making the version that students get."""
+
+import copy
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors
+from nbgrader.nbgraderformat import MetadataValidator, ValidationError
+from nbgrader.utils import compute_checksum, is_solution
+
+from notes_lib.course import DEFAULT_KEY
+from notes_tools.grading.files import write_file
+from notes_tools.grading.handouts import conventions, score
+from notes_tools.grading.handouts.roles import (
+    FORMAT,
+    MARK,
+    assign,
+    carries_points,
+    grade_id,
+    problem_of,
+    stamp,
+)
+from notes_tools.site.portable import INSTALL_CELL
+
+
+def source_folders() -> list[Path]:
+    """Where sources are kept: around the current folder, in the wheel, or in its checkout."""
+    package = Path(__file__).resolve().parents[2]
+    homes = [Path.cwd(), *Path.cwd().parents, package, package.parents[1]]
+    return [folder for home in homes if (folder := home / "coursework" / "source").is_dir()]
+
+
+def find_source(name: str | Path) -> Path:
+    if Path(name).suffix == ".ipynb" and Path(name).is_file():
+        return Path(name).resolve()
+    known: dict[str, Path] = {}
+    for folder in source_folders():
+        for path in folder.glob("*/*.ipynb"):
+            if path.stem == path.parent.name:
+                known.setdefault(path.stem.casefold(), path)
+    if str(name).casefold() not in known:
+        choices = ", ".join(sorted(known)) or "none"
+        raise ValueError(f"there is no problem set {str(name)!r}; coursework/source has {choices}")
+    return known[str(name).casefold()]
+
+
+def load_source(name: str | Path) -> NotebookNode:
+    path = find_source(name)
+    try:
+        notebook = nbformat.read(path, as_version=4)
+        MetadataValidator().validate_nb(notebook)
+    except (ValueError, ValidationError, nbformat.ValidationError) as error:
+        raise ValueError(f"{path} is not a valid nbgrader source: {error}") from error
+    if MARK in notebook.metadata:
+        raise ValueError(f"{path} is a student's version, not a source with solutions and tests")
+    return notebook
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    """One set under one course key. The two notebooks have the same cells in the same order."""
+
+    name: str
+    path: Path
+    key: str
+    master: NotebookNode  # no solutions, but every test
+    released: NotebookNode
+    solutions: dict[str, str]  # by the cell's name
+
+    @cached_property
+    def visible(self) -> NotebookNode:
+        """The master without its hidden tests. Unlike a handout's, its tests always raise."""
+        return _without_secrets(self.master)
+
+    @cached_property
+    def max_points(self) -> dict[str, float]:
+        cells = filter(carries_points, self.master.cells)
+        return {grade_id(cell): float(cell.metadata.nbgrader.points) for cell in cells}
+
+    @property
+    def problems(self) -> dict[str, list[str]]:
+        """Each problem's cells that carry points."""
+        problems: dict[str, list[str]] = {}
+        for name in self.max_points:
+            problems.setdefault(problem_of(name), []).append(name)
+        return problems
+
+    def points_of(self, cells: Iterable[str]) -> float:
+        return sum(self.max_points[cell] for cell in cells)
+
+    @property
+    def total(self) -> float:
+        return self.points_of(self.max_points)
+
+    def warnings_if_out_of(self, most: str, platform: str) -> list[str]:
+        if not re.fullmatch(r"\d+([.,]\d+)?", most) or float(most.replace(",", ".")) == self.total:
+            return []
+        return [
+            f"the assignment in {platform} is out of {most}, but {self.name} is out of "
+            f"{self.total:g}; change its maximum grade before you upload"
+        ]
+
+
+def load_problem_set(name: str | Path, key: str = DEFAULT_KEY) -> ProblemSet:
+    if not key.strip() or not key.isprintable():
+        raise ValueError(f"the course key must be a line of text, not {key!r}")
+    path = find_source(name)
+    source = load_source(path)
+    conventions.check_source(path, source)
+    conventions.check_settings(*conventions.course_folders(path))
+    assign(source, "COURSE_KEY", key)
+    source.metadata[MARK] = {"format": FORMAT, "problem_set": path.stem}
+    solutions = {grade_id(cell): cell.source for cell in filter(is_solution, source.cells)}
+    is_scored = score.asks_for_score(source)
+    try:
+        master = _apply(source, preprocessors.LockCells(), preprocessors.ClearSolutions())
+        if is_scored:
+            score.add_score(master)
+        master = _apply(master, preprocessors.ClearOutput(), preprocessors.ComputeChecksums())
+        released = _without_secrets(master)
+        if is_scored:
+            score.wrap_tests(released)
+    except RuntimeError as error:
+        raise ValueError(f"{path}: {error}") from error
+    released = _apply(released, preprocessors.ComputeChecksums())
+    stamp(released)
+    return ProblemSet(path.stem, path, key, master, released, solutions)
+
+
+def _without_secrets(master: NotebookNode) -> NotebookNode:
+    marking = preprocessors.ClearMarkScheme(enforce_metadata=False)
+    return _apply(master, preprocessors.ClearHiddenTests(), marking)
+
+
+def is_install_cell(cell: NotebookNode) -> bool:
+    """Is it the cell that the website puts at the head of a download, and nothing more?"""
+    return bool(INSTALL_CELL.fullmatch(cell["source"].strip()))
+
+
+def _apply(notebook: NotebookNode, *steps: preprocessors.NbGraderPreprocessor) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for step in steps:
+        notebook, _ = step.preprocess(notebook, {})
+    return notebook
+
+
+def student_version(name: str | Path, key: str = DEFAULT_KEY) -> NotebookNode:
+    """The set without its solutions, rubrics, hidden tests and outputs."""
+    return load_problem_set(name, key).released
+
+
+def release(name: str | Path, out: Path, key: str = DEFAULT_KEY) -> Path:
+    problem_set = load_problem_set(name, key)
+    path = out / f"{problem_set.name}.ipynb"
+    if path.exists() and not _is_unanswered_release(path):
+        raise ValueError(f"{path} exists and holds someone's work; move it or choose another --out")
+    write_file(path, nbformat.writes(problem_set.released) + "\n")
+    return path
+
+
+def _is_unanswered_release(path: Path) -> bool:
+    try:
+        return MARK in _read(path).metadata and not holds_answers(path)
+    except ValueError:
+        return False
+
+
+def holds_answers(path: Path) -> bool:
+    """Is it a source, or a handout in which someone has answered a problem?"""
+    return any(
+        cell.metadata.nbgrader.get("checksum") != compute_checksum(cell)
+        for cell in filter(is_solution, _read(path).cells)
+    )
+
+
+def _read(path: Path) -> NotebookNode:
+    try:
+        return nbformat.read(path, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise ValueError(f"{path} is not a notebook: {error}") from error

@@ -1,0 +1,1 @@
+"""The grades, and the pages for students and markers."""

@@ -1,0 +1,97 @@
+"""grades.csv; and the place from which every report is written."""
+
+import contextlib
+import zipfile
+from dataclasses import dataclass, field
+
+import nbformat
+
+from notes_tools.grading.files import Table, as_text, write_csv, write_file, writing
+from notes_tools.grading.handouts.release import ProblemSet
+from notes_tools.grading.platforms import canvas, moodle
+from notes_tools.grading.platforms.routes import grade_file
+from notes_tools.grading.reports import summary
+from notes_tools.grading.reports.feedback import feedback, feedback_notebook
+from notes_tools.grading.reports.rows import Row, number
+from notes_tools.grading.store.gradebook import Course
+from notes_tools.grading.store.memory import Memory
+
+USES = {
+    "canvas.csv": "Canvas: Grades > Import",
+    "feedback-canvas.zip": "Canvas: the assignment's Re-Upload Submissions",
+    "moodle.csv": "Moodle: Grades > Import > CSV file",
+    "moodle-worksheet.csv": "Moodle: the assignment's Upload grading worksheet",
+    "feedback-moodle.zip": "Moodle: the assignment's Upload multiple feedback files in a zip",
+}
+
+
+@dataclass
+class Report:
+    problem_set: ProblemSet
+    rows: list[Row]
+    facts: list[str]  # the settings that this run had
+    warnings: list[str]
+    ran: int = 0  # notebooks
+    changes: list[str] = field(default_factory=list)  # of grades, since the last run
+    exports: list[str] = field(default_factory=list)  # a line about each file for a platform
+
+
+def write_reports(report: Report, known: Memory, course: Course) -> None:
+    rows, warnings = report.rows, report.warnings
+    out, problem_set = course.out, course.problem_set
+    if held := [f"{row.student.id} ({row.status})" for row in rows if row.is_held_back]:
+        warnings.append(f"left out of the files for Canvas and Moodle: {', '.join(held)}")
+    for name in [*USES, "canvas-written.csv"]:  # no export of an earlier run may be left
+        (out / name).unlink(missing_ok=True)
+    write_csv(out / "grades.csv", grades_table(rows, problem_set))
+    name, table = grade_file(rows, known, problem_set, warnings)
+    counts = _write_feedback(rows, course)
+    if table:
+        write_csv(out / name, table)
+        counts[name] = len(table) - (2 if name == "canvas.csv" else 1)
+    page = summary.summary(rows, problem_set, report.facts, warnings, report.changes)
+    write_file(out / "summary.html", page)
+    write_file(out / "rubric.html", summary.rubric(problem_set))
+    report.exports = [
+        f"{name:<21}{counts[name]:>4} of {len(rows)} students   {use}"
+        for name, use in USES.items()
+        if name in counts
+    ]
+
+
+def grades_table(rows: list[Row], problem_set: ProblemSet) -> Table:
+    problems, most = problem_set.problems, number(problem_set.total)
+    table = [["student_id", "name", "score", "max_score", "status", *problems, "late"]]
+    for row in rows:
+        identity = map(as_text, [row.student.id, row.student.name])
+        points = map(row.shown, problems.values())
+        late = "yes" if row.is_late else ""
+        table.append([*identity, number(row.score), most, row.status, *points, late])
+    return table
+
+
+def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
+    """A page for everyone, and a zip for each platform. Returns the size of each zip."""
+    problem_set, folder = course.problem_set, course.out / "feedback"
+    archives: dict[str, zipfile.ZipFile] = {}
+    with contextlib.ExitStack() as stack:
+
+        def add(archive: str, name: str, text: str) -> None:
+            if archive not in archives:
+                stream = stack.enter_context(writing(course.out / archive))
+                opened = zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED)
+                archives[archive] = stack.enter_context(opened)
+            archives[archive].writestr(name, text.encode(errors="replace"))
+
+        for row in rows:
+            path = course.path("autograded", row.entry)
+            cells = nbformat.read(path, as_version=4).cells if row.marks and path.exists() else []
+            contents = row, cells, course.comments(row.entry) if row.marks else {}, problem_set
+            write_file(folder / f"{row.entry}.html", page := feedback(*contents))
+            if not row.is_held_back and (name := canvas.feedback_name(row)):
+                add("feedback-canvas.zip", name, feedback_notebook(*contents))
+            if not row.is_held_back and (name := moodle.feedback_name(row, problem_set.name)):
+                add("feedback-moodle.zip", name, page)
+    for entry in course.runs.keys() - {row.entry for row in rows}:
+        (folder / f"{entry}.html").unlink(missing_ok=True)
+    return {name: len(archive.namelist()) for name, archive in archives.items()}

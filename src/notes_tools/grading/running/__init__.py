@@ -1,0 +1,1 @@
+"""Running a student's code in isolation, and judging it from another process."""

@@ -1,0 +1,230 @@
+"""Grading one notebook, after a rehearsal with the source's own solutions."""
+
+import contextlib
+import copy
+import itertools
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode, v4
+from nbgrader.utils import is_solution
+
+from notes_lib.course import DEFAULT_KEY
+from notes_tools.grading.answers.reading import Submitted, read_notebook
+from notes_tools.grading.answers.rebuild import rebuild
+from notes_tools.grading.handouts.editions import Editions, load_editions
+from notes_tools.grading.handouts.release import ProblemSet, load_problem_set, source_folders
+from notes_tools.grading.handouts.roles import assign, grade_id, is_students, is_test
+from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Reply, Sandbox, Step
+from notes_tools.grading.running.self_test import working_isolation
+from notes_tools.grading.running.steps import Script
+
+
+class UnfitSource(ValueError):
+    """The set cannot be graded fairly, so nobody is."""
+
+
+@dataclass
+class Result:
+    notebook: NotebookNode  # as it was run, with outputs; it holds no hidden test
+    points: dict[str, float | None] = field(default_factory=dict)  # None: awaiting marks
+    messages: dict[str, str] = field(default_factory=dict)  # for each cell that failed
+    broken_caps: list[str] = field(default_factory=list)
+    trusted: set[str] = field(default_factory=set)  # see gate.Gate
+    set_aside: dict[str, str] = field(default_factory=dict)  # a failed test, and what it missed
+    untouched: list[str] = field(default_factory=list)  # empty answers, with nothing else to read
+    elsewhere: list[str] = field(default_factory=list)  # empty, but there are other cells or files
+    unknown: list[str] = field(default_factory=list)  # named cells that no handout has
+    dropped: list[str] = field(default_factory=list)  # named cells that only another handout has
+    unsolved: list[str] = field(default_factory=list)  # tests that the source's solution fails
+    edition: str = ""  # the earlier source that it was run with, if any
+
+    @property
+    def status(self) -> str:
+        doubts = {"code set aside": self.set_aside, "unknown cells": self.unknown}
+        troubles = [*self.broken_caps, *filter(doubts.get, doubts)]
+        return "; ".join(dict.fromkeys(troubles)) or "graded"
+
+
+def grade_notebook(
+    name: str | Path, notebook: NotebookNode, student_id: str, key: str = DEFAULT_KEY
+) -> Result:
+    """Grade one notebook as `notes-lib grade` would, without a gradebook."""
+    editions = load_editions(load_problem_set(name, key))
+    data = nbformat.writes(notebook).encode()
+    submitted = read_notebook(data, editions.current, *editions.earlier)
+    return Autograder(editions, Caps(working_isolation())).grade(submitted, student_id, {})
+
+
+class Autograder:
+    def __init__(self, editions: Editions, caps: Caps, private: Sequence[Path] = ()) -> None:
+        self.editions, self.caps, self.stop = editions, caps, threading.Event()
+        sources = [each.path for each in [editions.current, *editions.earlier]]
+        self.private = [*private, *sources, *source_folders()]
+        self.rehearsals: dict[Path, tuple[Script, Result]] = {}
+        self.lock = threading.Lock()
+
+    def grade(
+        self, submitted: Submitted, student_id: str, files: Mapping[str, bytes], folder: str = "."
+    ) -> Result:
+        """The notebook was handed in with these files, and lay in this folder among them."""
+        problem_set = self.editions.of(submitted)
+        with self.lock:
+            if problem_set.path not in self.rehearsals:
+                self.rehearsals[problem_set.path] = self._rehearse(problem_set)
+        script, rehearsal = self.rehearsals[problem_set.path]
+        rebuilt = rebuild(submitted, problem_set, self.editions.other_handouts, files)
+        if sum(map(len, files.values())) > self.caps.disk // 2:
+            files = {name: data for name, data in files.items() if len(data) <= MB // 10}
+        sandbox = self._sandbox(script, student_id, rehearsal, files, folder)
+        result = _run(rebuilt.notebook, rebuilt.places, script, sandbox)
+        failed = [name for name in result.messages if problem_set.max_points.get(name)]
+        return replace(
+            result,
+            set_aside={name: what for name, what in rebuilt.set_aside.items() if name in failed},
+            untouched=rebuilt.untouched,
+            elsewhere=rebuilt.elsewhere,
+            unknown=list(dict.fromkeys(rebuilt.placed.unknown)),
+            dropped=list(dict.fromkeys(rebuilt.placed.dropped)),
+            unsolved=rehearsal.unsolved,
+            edition="" if problem_set is self.editions.current else str(problem_set.path),
+        )
+
+    def _sandbox(self, script: Script, id: str, rehearsal: Result | None, *files: Any) -> Sandbox:
+        scope: dict[str, Any] = script.scope | {"trusted": None, "unsolved": []}
+        scope["identity"] = {"STUDENT_ID": id, "COURSE_KEY": script.problem_set.key}
+        if rehearsal:
+            scope |= {"trusted": sorted(rehearsal.trusted), "unsolved": rehearsal.unsolved}
+        return Sandbox(scope, self.caps, self.private, self.stop, *files)
+
+    def _rehearse(self, problem_set: ProblemSet) -> tuple[Script, Result]:
+        """Grade the source's solutions, to learn where they give objects and that the set works."""
+        script, notebook = Script(problem_set), copy.deepcopy(problem_set.visible)
+        for cell in filter(is_solution, notebook.cells):
+            cell.source = problem_set.solutions[grade_id(cell)]
+        places = list(range(len(notebook.cells)))
+        result = _run(notebook, places, script, self._sandbox(script, "rehearsal", None))
+        _check_rehearsal(result, problem_set)
+        tests = map(grade_id, filter(is_test, notebook.cells))
+        result.unsolved = [name for name in tests if name in result.messages]
+        if result.unsolved:
+            self._check_without_boundary(script, result)
+        return script, result
+
+    def _check_without_boundary(self, script: Script, rehearsal: Result) -> None:
+        """A test that the solution passes only in its own process would give every student 0."""
+        cells = zip(rehearsal.notebook.cells, script.problem_set.master.cells, strict=True)
+        with contextlib.closing(self._sandbox(script, "rehearsal", None)) as sandbox:
+            for cell, whole in cells:
+                if cell.cell_type != "code":
+                    continue
+                reply = sandbox.run(Step("student", (whole if is_test(cell) else cell).source))
+                if reply.outcome == "passed" and grade_id(cell) in rehearsal.unsolved:
+                    why = rehearsal.messages[grade_id(cell)]
+                    raise UnfitSource(
+                        f"{script.problem_set.path}: its own solution passes {grade_id(cell)} only "
+                        f"when both run in one process, which they do not here ({why}). Test what "
+                        "the code returns, prints or writes"
+                    )
+
+
+def _check_rehearsal(result: Result, problem_set: ProblemSet) -> None:
+    path, cells = problem_set.path, result.notebook.cells
+    for file in path.parent.iterdir():
+        lacks = (f"{file.name}'", f"{file.name} not found", f"No module named '{file.stem}'")
+        if any(words in message for message in result.messages.values() for words in lacks):
+            raise UnfitSource(
+                f"{path} needs {file.name}, but files beside a source are not handed out or "
+                "supplied. Write it from a locked cell, with %%writefile"
+            )
+    for cell in itertools.takewhile(lambda cell: not is_solution(cell), cells):
+        if not is_students(cell) and not is_test(cell) and grade_id(cell) in result.messages:
+            why = result.messages[grade_id(cell)]
+            raise MachineFault(f"the set's own cell {grade_id(cell)} fails here ({why})")
+    for name in map(grade_id, filter(is_test, cells)):
+        points, most = result.points[name], problem_set.max_points[name]
+        if points is None or (points < most - 1e-9 and name not in result.messages):
+            raise UnfitSource(
+                f"{path}: {name} ends in a number, which is partial credit, and for the source's "
+                f"own solution it is not {most:g}. If it is no score, end the line with a semicolon"
+            )
+
+
+def _run(
+    notebook: NotebookNode, places: Sequence[int | None], script: Script, sandbox: Sandbox
+) -> Result:
+    """`places` gives each cell's place in the source."""
+    for variable, value in sandbox.scope["identity"].items():
+        assign(notebook, variable, value)
+    most = script.problem_set.max_points
+    result = Result(notebook, {name: None if points else 0.0 for name, points in most.items()})
+    code = [
+        pair for pair in zip(notebook.cells, places, strict=True) if pair[0].cell_type == "code"
+    ]
+    with contextlib.closing(sandbox):
+        for count, (cell, place) in enumerate(code, start=1):
+            reply = _run_steps(list(script.steps(cell, place)), sandbox)
+            name = grade_id(cell) or f"code cell {count}"
+            cell.execution_count, cell.outputs = count, _outputs(reply)
+            result.trusted.update(reply.trusted)
+            if reply.outcome != "passed":
+                result.messages[name] = f"{reply.error}: {reply.message}"
+            if reply.outcome not in ("passed", "failed"):
+                result.broken_caps.append(reply.outcome)
+            if is_test(cell):
+                _award(result, name, reply, most[name])
+    return result
+
+
+def _run_steps(steps: list[Step], sandbox: Sandbox) -> Reply:
+    """One cell's reply. Of hidden tests it tells only the outcome and the points."""
+    reply = _worded(sandbox.run(steps[0]), "this cell", sandbox.caps)
+    for step in steps[1:]:
+        if step.role != "hidden":
+            sandbox.run(step)
+        elif reply.outcome == "passed":
+            hidden = replace(sandbox.run(step), error="", text=reply.text, figures=reply.figures)
+            reply = _worded(hidden, "the hidden tests", sandbox.caps)
+    return reply
+
+
+def _award(result: Result, name: str, reply: Reply, most: float) -> None:
+    """As in nbgrader, a test that ends in a number gives that many points."""
+    if reply.outcome != "passed":
+        result.points[name] = 0.0
+    elif reply.is_doubtful:
+        result.messages[name] = "Doubtful: it passed on the word of an object of the student's"
+    elif reply.value is None or not most:
+        result.points[name] = most
+    elif -1e-9 <= reply.value <= most + 1e-9:  # a sum of thirds may be rounded past the end
+        result.points[name] = min(max(reply.value, 0.0), most)
+    else:
+        result.messages[name] = f"PartialCredit: {reply.value:g} is not from 0 to {most:g}"
+
+
+def _worded(reply: Reply, subject: str, caps: Caps) -> Reply:
+    """With a message for an outcome that has no error to show."""
+    if reply.outcome == "passed" or (reply.outcome == "failed" and reply.error):
+        return reply
+    what = {
+        "failed": "did not pass, although the visible ones did",
+        "timeout": f"ran out of time (the cap is {caps.seconds:g} s of CPU for a cell)",
+        "out of memory": f"ran out of memory (the cap is {caps.memory // MB:,} MB)",
+        "too many processes": f"started too many processes (the cap is {caps.processes})",
+        "too much output": "printed or wrote more than is allowed",
+    }.get(reply.outcome, "crashed Python")
+    error, message = "Failed" if reply.outcome == "failed" else "Stopped", f"{subject} {what}."
+    return replace(reply, error=error, message=message, traceback=f"{error}: {message}")
+
+
+def _outputs(reply: Reply) -> list[NotebookNode]:
+    outputs = [v4.new_output("stream", text=reply.text)] if reply.text else []
+    outputs += [v4.new_output("display_data", {"image/png": png}) for png in reply.figures]
+    if reply.outcome != "passed":
+        error = {"ename": reply.error, "evalue": reply.message}
+        outputs.append(v4.new_output("error", traceback=reply.traceback.splitlines(), **error))
+    return outputs

@@ -1,0 +1,199 @@
+"""The judge's end of the boundary: what the student's code may see, and how far it is believed."""
+
+import base64
+import builtins
+import contextlib
+import io
+import os
+import pickle
+import re
+import signal
+import sys
+import types
+from collections.abc import Iterator
+from typing import IO, Any, NoReturn
+
+from notes_tools.grading.running import boundary
+from notes_tools.grading.running.boundary import Link, StandIn, forwarded
+from notes_tools.grading.running.shell import Shell
+
+PRIVATE = re.compile(r"_|(gi|cr|ag)_(frame|code)")  # attributes that lead to the judge's variables
+MOCKABLE = ("input", "print")
+DISGUISES = {"function": types.FunctionType, "generator": types.GeneratorType}
+
+
+class Gate(Link):
+    """A test may use an object of the student's only at the places in `trusted`.
+
+    Those are the places where the source's own solution gave an object. Anywhere else a test gets
+    plain data, or a stand-in that can be called and nothing more.
+    """
+
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], shell: Shell, student: int):
+        super().__init__(incoming, outgoing)
+        self.shell, self.student = shell, student
+        self.trusted: set[str] = set()
+        self.is_rehearsal = False  # then `trusted` is being collected
+        self.cell = self.place = self.request = self.fate = ""
+        self.values: dict[tuple[str, str], tuple[Any, ...]] = {}
+        # If the solution fails a test, any object is let in there, but a pass is then doubtful.
+        self.is_unsolved = self.is_doubtful = False
+        self.uses = 0  # of the student's variables and objects
+        self.builtins = {name: getattr(builtins, name) for name in MOCKABLE}
+
+    def lookup(self, name: str, module: str = "") -> tuple[Any, ...]:
+        """A variable is read once, and again only after the student's code has had a turn."""
+        if (name, module) not in self.values:
+            self.values[name, module] = tuple(self.ask("lookup", name, module))
+        self.uses += len(self.values[name, module])
+        return self.values[name, module]
+
+    def ask(self, request: str, *arguments: Any) -> Any:
+        outer = self.place, self.request
+        where = arguments[0] if request == "lookup" else _calling_place()
+        self.place, self.request = f"{self.cell} {where}", request
+        self.uses += request in ("method", "getattr", "setattr")
+        try:
+            with self._mocked_builtins(request):
+                return super().ask(request, *arguments)
+        except StopIteration as error:
+            if request == "method" and arguments[1] == "__next__":
+                raise
+            raise RuntimeError("the code raised StopIteration") from error  # or it would end a map
+        finally:
+            self.place, self.request = outer
+            if request not in ("lookup", "begin", "end", "fork"):
+                self.values.clear()
+
+    @contextlib.contextmanager
+    def _mocked_builtins(self, request: str) -> Iterator[None]:
+        names = MOCKABLE if request == "method" else ()
+        mocked = [name for name in names if getattr(builtins, name) is not self.builtins[name]]
+        for name in mocked:
+            super().ask("define", name, getattr(builtins, name))
+        try:
+            yield
+        finally:
+            for name in mocked:
+                super().ask("forget", name)
+
+    def read_changes(self, changes: list[Any]) -> None:
+        if changes and self.request == "lookup":
+            raise ValueError("reading one variable changes no other")
+        super().read_changes(changes)
+
+    def read_other(self, data: list[Any]) -> Any:
+        match data:
+            case ["mine", handle, name, methods]:
+                if self.is_rehearsal:
+                    self.trusted.add(self.place)
+                is_trusted = self.place in self.trusted
+                if self.is_unsolved and not is_trusted and name != "function":
+                    is_trusted = self.is_doubtful = True
+                allowed = methods if is_trusted else {"__call__", "__repr__"}.intersection(methods)
+                return super().read_other(["mine", handle, f"{is_trusted:d}{name}", allowed])
+        return super().read_other(data)
+
+    def stand_in_class(self, name: str, methods: frozenset[str], **more: Any) -> type:
+        is_trusted, name = name[0] == "1", name[1:]
+        more["watched_call"] = staticmethod(self._watched_call)
+        if name in DISGUISES:
+            more["__class__"] = DISGUISES[name]
+        if not is_trusted:
+            more["__getattr__"] = _no_attribute
+        if "__eq__" in methods:
+            more |= {"__eq__": _equals, "__hash__": forwarded("__hash__")}
+        if "__await__" in methods:
+            more["__await__"] = lambda self: _awaited(self).__await__()
+        return super().stand_in_class(name, methods, **more)
+
+    def _watched_call(self, function: StandIn, arguments: list[Any]) -> Any:
+        watch = "notes_lib.course.problems.checking:watched_call"
+        return self.ask("library", watch, function, arguments)
+
+    def write_other(self, value: Any) -> Any:
+        kind = type(value)
+        if issubclass(kind, types.ModuleType):
+            return ["module", value.__name__]
+        if kind is type and issubclass(value, StandIn):
+            return ["class of", next(handle for handle, its in self.stand_ins if its is value)]
+        # A library's object goes as a copy: its methods, such as DataFrame.eval, can run code.
+        is_own = callable(value) or kind.__module__ == "__main__"
+        if not is_own and not isinstance(value, StandIn | Iterator | io.IOBase):
+            with contextlib.suppress(Exception):
+                return ["pickle", base64.b64encode(pickle.dumps(value)).decode()]
+        return super().write_other(value)
+
+    def methods_of(self, value: Any) -> set[str]:
+        """A function can be called and nothing more, so its table or its count stays hidden."""
+        methods = super().methods_of(value)
+        return methods & {"__call__", "__instancecheck__"} if callable(value) else methods
+
+    def on_method(self, target: Any, name: str, arguments: tuple, keywords: tuple) -> Any:
+        if name not in self.methods_of(self._lent(target)):
+            raise TypeError(f"the test's {type(target).__name__} has no {name}")
+        return super().on_method(target, name, arguments, keywords)
+
+    def on_getattr(self, target: Any, name: str) -> Any:
+        is_closed = callable(self._lent(target)) or PRIVATE.match(name)
+        if is_closed and name not in ("__name__", "__qualname__", "__doc__"):
+            raise AttributeError(f"{name} is not open to the code under test")
+        return getattr(target, name)
+
+    def on_setattr(self, target: Any, name: str, value: Any) -> None:
+        is_method = callable(getattr(type(self._lent(target)), name, None))
+        if is_method or callable(target) or PRIVATE.match(name):
+            raise AttributeError(f"{name} is not open to the code under test")
+        setattr(target, name, value)
+
+    def _lent(self, target: Any) -> Any:
+        """Or the student could name a class, or have str.format walk through attributes."""
+        if id(target) not in self.lent:
+            raise TypeError("that is not an object of the test's")
+        return target
+
+    def write_remarks(self) -> Any:
+        """Whether plain data is wanted."""
+        return not (self.is_rehearsal or self.is_unsolved or self.place in self.trusted)
+
+    def read_remarks(self, remarks: Any) -> None:
+        text, figures, broken_cap = remarks
+        for figure in figures:
+            self.shell.output.show({"image/png": figure})
+        if text:
+            sys.stdout.write(text)
+        if broken_cap in ("timeout", "too much output"):
+            self.shell.output.broken_cap = broken_cap
+
+    def give_up(self, error: Exception) -> NoReturn:
+        if not self.fate:
+            os.kill(self.student, signal.SIGABRT)
+            code = os.waitstatus_to_exitcode(os.waitpid(self.student, 0)[1])
+            self.fate = "fault" if code == -signal.SIGKILL else "crashed"
+        self.shell.output.stop("out of memory" if isinstance(error, MemoryError) else self.fate)
+
+
+def _calling_place() -> str:
+    """The instruction, in a test or in a library that it uses, that reached across."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename in (__file__, boundary.__file__):
+        frame = frame.f_back
+    return f"{frame.f_code.co_name} {frame.f_lineno} {frame.f_lasti}"
+
+
+def _no_attribute(stand_in: StandIn, name: str) -> NoReturn:
+    kind = type(stand_in).__name__
+    raise AttributeError(f"the test wants plain data here, and does not ask a {kind} for {name}")
+
+
+def _equals(stand_in: StandIn, other: Any) -> Any:
+    """An object that equals anything, even a text that it has never seen, equals nothing."""
+    equals = forwarded("__eq__")
+    with contextlib.suppress(Exception):
+        if equals(stand_in, os.urandom(8).hex()) is True:
+            return False
+    return equals(stand_in, other)
+
+
+async def _awaited(stand_in: StandIn) -> Any:
+    return forwarded("__await__")(stand_in)

@@ -1,0 +1,91 @@
+"""What a worker may see, and the command and the environment that start it."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import notes_lib
+from notes_lib.runtime import MODE_VARIABLE
+
+PACKAGE = Path(__file__).resolve().parents[2]
+LIBRARY = Path(notes_lib.__file__).resolve().parent
+SOLUTIONS = PACKAGE / "solutions"
+METHODS = ["bubblewrap", "Landlock"]  # in the order in which they are tried
+NO_ISOLATION = "none"
+SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"]
+
+
+def _import_path() -> list[str]:
+    """Where libraries are, leaving out folders that are on sys.path only as someone's workplace."""
+    installed = [entry for entry in sys.path if Path(entry).name.endswith("-packages")]
+    return [*installed, str(PACKAGE.parent)]
+
+
+def shown_folders() -> list[str]:
+    """The system, Python and this project's packages."""
+    return [*SYSTEM, sys.base_prefix, sys.prefix, *_import_path()[:-1], str(PACKAGE), str(LIBRARY)]
+
+
+def bubblewrap(scratch: Path, private: Iterable[Path]) -> list[str]:
+    """Show those folders read-only, the scratch folder, and nothing else."""
+    shown = shown_folders()
+    command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
+    command += ["--new-session", "--as-pid-1", "--cap-drop", "ALL"]
+    command += ["--proc", "/proc", "--dev", "/dev"]
+    command += ["--bind", str(scratch), "/tmp", "--bind", str(scratch), "/dev/shm"]
+    for name in shown:
+        command += ["--ro-bind-try", name, name]
+    # What is private may lie inside what is shown, as the sources in a wheel do.
+    for path in sorted(private, reverse=True):
+        for folder in map(Path, shown):
+            if folder.resolve() in path.parents:
+                inside = str(folder / path.relative_to(folder.resolve()))
+                if path.is_dir():
+                    command += ["--tmpfs", inside, "--remount-ro", inside]
+                else:
+                    command += ["--ro-bind", os.devnull, inside]
+    return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+
+
+@functools.cache
+def _font_lists() -> list[Path]:
+    import matplotlib.font_manager  # builds the list, if this machine has none yet
+
+    return list(Path(matplotlib.get_cachedir()).glob("fontlist-*.json"))
+
+
+def start_worker(method: str, scratch: Path, private: Iterable[Path]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-s", "-m", "notes_tools.grading.running.worker"]
+    home = str(scratch)
+    if method == "bubblewrap":
+        command, home = bubblewrap(scratch, private) + command, "/tmp"
+    for font_list in _font_lists():  # or every submission that plots would scan the fonts again
+        if not os.path.lexists(scratch / font_list.name):
+            shutil.copy(font_list, scratch)
+    # The instructor's own variables may hold secrets, so none is passed on.
+    environment = dict.fromkeys(["HOME", "TMPDIR", "MPLCONFIGDIR", "IPYTHONDIR"], home) | {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join(_import_path()),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "2",  # or each thread would reserve 64 MB of the memory cap
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "PIP_NO_INDEX": "1",  # or a %pip install would wait for the network
+        "NBGRADER_EXECUTION": "autograde",
+        MODE_VARIABLE: "check",
+    }
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=scratch,
+        env=environment,
+        start_new_session=True,
+    )

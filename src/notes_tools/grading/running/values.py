@@ -1,0 +1,229 @@
+"""Plain data as JSON. Reading it builds only the types that are named here, and runs nothing."""
+
+import base64
+import builtins
+import functools
+import operator
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from operator import attrgetter
+from pathlib import PosixPath
+from typing import Any
+
+import numpy as np
+
+from notes_lib.storage import MODELS, from_data, to_data
+
+# For each type that never changes: how to take a value apart, and how to build it from the parts.
+FROZEN: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    tuple: (iter, lambda *items: items),
+    frozenset: (iter, lambda *items: frozenset(items)),
+    int: (lambda number: [hex(number)], lambda digits: int(digits, 16)),
+    bytes: (lambda data: [base64.b64encode(data).decode()], base64.b64decode),
+    complex: (attrgetter("real", "imag"), complex),
+    Fraction: (lambda ratio: map(int, ratio.as_integer_ratio()), Fraction),
+    timedelta: (attrgetter("days", "seconds", "microseconds"), timedelta),
+    type({}.keys()): (iter, lambda *keys: dict.fromkeys(keys).keys()),
+    type({}.items()): (iter, lambda *items: dict(items).items()),
+    **{kind: (attrgetter("start", "stop", "step"), kind) for kind in (range, slice)},
+    **{kind: (lambda value: [str(value)], kind) for kind in (Decimal, PosixPath)},
+    **{kind: (lambda day: [str(day)], kind.fromisoformat) for kind in (date, datetime)},
+}
+MUTABLE = (list, set, dict, bytearray, deque, Counter, OrderedDict, defaultdict, np.ndarray)
+KNOWN = [*vars(builtins).values(), *np.sctypeDict.values(), np.linalg.LinAlgError]
+CLASSES = [each for each in [*KNOWN, *FROZEN, *MUTABLE, *MODELS] if isinstance(each, type)]
+CONSTANTS = {repr(each): each for each in [*CLASSES, NotImplemented, Ellipsis]}
+
+
+class Values:
+    """One end's reader and writer.
+
+    Both ends number the mutable values that cross, so that a change to one reaches its copy.
+    """
+
+    def __init__(self) -> None:
+        self.constants: dict[str, Any] = {}  # what both ends have under one name
+        self.names: dict[int, str] = {}
+        self.shared: list[Any] = []
+        self.numbers: dict[int, int] = {}
+        self.last_seen: list[Any] = []  # the contents of each shared value
+        self.add_constants(CONSTANTS)
+
+    def add_constants(self, constants: dict[str, Any]) -> None:
+        self.constants |= constants
+        self.names |= {id(constant): name for name, constant in constants.items()}
+
+    def write(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, str, float) or (kind is int and abs(value) < 2**63):
+            return value
+        if id(value) in self.names:
+            return ["constant", self.names[id(value)]]
+        if id(value) in self.numbers:
+            return ["shared", self.numbers[id(value)]]
+        if kind in FROZEN:
+            return self._tagged("frozen", kind, *FROZEN[kind][0](value))
+        if self._is_mutable(value):
+            blank = self._tagged("mutable", kind, *_form(value))
+            return [*blank, self._write_contents(self._share(value))]
+        if issubclass(kind, np.generic) and self._is_mutable(np.asarray(value)):
+            return self._tagged("scalar", np.asarray(value).dtype.str, np.asarray(value).tobytes())
+        if issubclass(kind, np.dtype) and not value.names:
+            return ["dtype", value.str]
+        if issubclass(kind, MODELS):
+            return ["model", to_data(value)]
+        if issubclass(kind, Enum) and id(kind) in self.names:
+            return self._tagged("member", kind, value.name)
+        if issubclass(kind, tuple) and id(kind) in self.names:
+            return self._tagged("record", kind, *value)
+        if tuple in kind.__bases__ and hasattr(kind, "_fields"):
+            return self._tagged("namedtuple", kind.__name__, value._fields, *value)
+        if issubclass(kind, BaseException):
+            return self._tagged("error", kind, value.args, tuple(vars(value).items()))
+        if issubclass(kind, type) and issubclass(value, BaseException):
+            bases = [base for base in value.__bases__ if issubclass(base, BaseException)]
+            self.add_constants({repr(value): value})
+            return self._tagged("error class", repr(value), value.__name__, *bases)
+        return self.write_other(value)
+
+    def read(self, data: Any) -> Any:
+        if not isinstance(data, list):
+            return data
+        match data:
+            case ["constant", name]:
+                return self.constants[name]
+            case ["shared", number]:
+                return self.shared[number]
+            case ["frozen", kind, *parts]:
+                return FROZEN[self.read(kind)][1](*map(self.read, parts))
+            case ["mutable", kind, *form, contents]:
+                value = _blank(self.read(kind), *map(self.read, form))
+                if not self._is_mutable(value):  # a model is made only by its constructor
+                    raise ValueError("this is not plain data")
+                self._read_contents(self._share(value), contents)
+                return value
+            case ["scalar", dtype, content]:
+                return np.frombuffer(self.read(content), dtype)[0]
+            case ["dtype", name]:
+                return np.dtype(name)
+            case ["model", model]:
+                return from_data(model)
+            case ["member", kind, name]:
+                return self.read(kind)[name]
+            case ["record", kind, *items]:
+                return tuple.__new__(self.read(kind), map(self.read, items))
+            case ["namedtuple", name, fields, *items]:
+                return _namedtuple(name, self.read(fields))(*map(self.read, items))
+            case ["error", kind, arguments, attributes]:
+                if not issubclass(kind := self.read(kind), BaseException):
+                    raise ValueError("this is not an error")
+                error = kind.__new__(kind)
+                error.args = self.read(arguments)
+                _fill(error, [part for pair in self.read(attributes) for part in pair])
+                return error
+            case ["error class", key, name, *bases]:
+                errors = [base for base in map(self.read, bases) if issubclass(base, BaseException)]
+                self.add_constants({key: self.constants.get(key) or type(name, tuple(errors), {})})
+                return self.constants[key]
+        return self.read_other(data)
+
+    def write_other(self, value: Any) -> Any:
+        raise TypeError(f"a {type(value).__name__} is not plain data")
+
+    def read_other(self, data: list[Any]) -> Any:
+        raise ValueError("this is not plain data")
+
+    def write_changes(self) -> list[Any]:
+        """The new contents of each shared value that has changed since it last crossed."""
+        changed = [n for n, value in enumerate(self.shared) if _differs(value, self.last_seen[n])]
+        return [[number, self._write_contents(number)] for number in changed]
+
+    def read_changes(self, changes: list[Any]) -> None:
+        for number, contents in changes:
+            self._read_contents(number, contents)
+
+    def stop_sharing(self, kept: int) -> None:
+        """Keep only the first shared values."""
+        for value in self.shared[kept:]:
+            del self.numbers[id(value)]
+        del self.shared[kept:], self.last_seen[kept:]
+
+    def _tagged(self, tag: str, *parts: Any) -> list[Any]:
+        return [tag, *map(self.write, parts)]
+
+    def _is_mutable(self, value: Any) -> bool:
+        kind = type(value)
+        if kind is np.ndarray:
+            return value.dtype.kind in "biufcmMOSU"
+        is_given_class = id(kind) in self.names and kind.__module__ == "__main__"
+        has_only_attributes = kind.__new__ is object.__new__ and hasattr(kind, "__weakref__")
+        return kind in MUTABLE or (is_given_class and has_only_attributes and not callable(value))
+
+    def _share(self, value: Any) -> int:
+        self.numbers[id(value)] = len(self.shared)
+        self.shared.append(value)
+        self.last_seen.append(None)
+        return len(self.shared) - 1
+
+    def _write_contents(self, number: int) -> Any:
+        contents = self.last_seen[number] = _contents(self.shared[number])
+        return self.write(contents)
+
+    def _read_contents(self, number: int, contents: Any) -> None:
+        _fill(self.shared[number], self.read(contents))
+        self.last_seen[number] = _contents(self.shared[number])
+
+
+_namedtuple = functools.cache(namedtuple)
+
+
+def _form(value: Any) -> list[Any]:
+    """What `_blank` needs besides the type."""
+    if isinstance(value, np.ndarray):
+        return [value.shape, value.dtype.str]
+    if isinstance(value, deque):
+        return [(), value.maxlen]
+    return [value.default_factory] if isinstance(value, defaultdict) else []
+
+
+def _blank(kind: Any, *form: Any) -> Any:
+    if kind is np.ndarray:
+        return np.zeros(*form)
+    return kind(*form) if kind in MUTABLE else object.__new__(kind)
+
+
+def _contents(value: Any) -> Any:
+    """Its bytes; or a tuple of its items, in which keys and values take turns."""
+    if isinstance(value, np.ndarray):
+        return tuple(value.flat) if value.dtype == object else value.tobytes()
+    if isinstance(value, list | set | deque | bytearray):
+        return tuple(value)
+    mapping = value if isinstance(value, dict) else vars(value)
+    return tuple(part for pair in mapping.items() for part in pair)
+
+
+def _differs(value: Any, earlier: Any) -> bool:
+    now = _contents(value)
+    if isinstance(now, bytes):
+        return now != earlier
+    return len(now) != len(earlier) or not all(map(operator.is_, now, earlier))
+
+
+def _fill(value: Any, contents: Any) -> None:
+    if isinstance(value, np.ndarray):
+        read = np.fromiter if value.dtype == object else np.frombuffer
+        value[...] = read(contents, value.dtype).reshape(value.shape)
+    elif isinstance(value, list | set | deque | bytearray):
+        value.clear()
+        (value.update if isinstance(value, set) else value.extend)(contents)
+    else:
+        mapping = value if isinstance(value, dict) else vars(value)
+        mapping.clear()
+        for key, item in zip(contents[::2], contents[1::2], strict=True):
+            # An attribute must not take the place of one of the instructor's methods.
+            if mapping is value or not callable(getattr(type(value), key, None)):
+                mapping[key] = item

@@ -1,0 +1,1 @@
+"""What the output folder keeps from one run to the next."""
