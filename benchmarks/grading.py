@@ -8,7 +8,6 @@ import argparse
 import contextlib
 import csv
 import os
-import resource
 import shutil
 import subprocess
 import sysconfig
@@ -35,12 +34,18 @@ class Cost:
     own_peak_bytes: int  # without the processes that run the notebooks
 
 
+def busy_seconds() -> float:
+    """Of the whole machine, so keep it idle. A parent is not told the time of a killed sandbox."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
+
+
 def measure(command: list[str], folder: Path) -> Cost:
     """Memory is the resident size of the whole process tree, sampled five times a second."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "OPENBLAS_NUM_THREADS": "1"}
     environment["NOTES_LIB_MODE"] = "check"
-    cpu, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
+    cpu, start = busy_seconds(), time.monotonic()
     peak = own_peak = 0
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
@@ -53,7 +58,7 @@ def measure(command: list[str], folder: Path) -> Cost:
             time.sleep(0.2)
     if process.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{(folder / 'log').read_text()[-2000:]}")
-    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
+    cpu = busy_seconds() - cpu
     return Cost(time.monotonic() - start, cpu, peak, own_peak)
 
 
