@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("in_process")
 def table_under(heading, out):
     page = BeautifulSoup((out / "summary.html").read_text(), "html.parser")
     rows = page.find("h2", string=heading).find_next_sibling().find_all("tr")
-    return [[field.text for field in row] for row in rows]
+    return [[" ".join(field.text.split()) for field in row] for row in rows]
 
 
 def test_it_says_who_needs_marking_and_one_option_gives_the_untouched_zero(tiny, tmp_path):

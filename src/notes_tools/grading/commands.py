@@ -73,7 +73,8 @@ def _release(arguments: argparse.Namespace) -> int:
 def _grade(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise ValueError("grading needs Linux to cap and isolate student code; on Windows, use WSL")
-    from notes_tools.grading.batch import Order, grade_class
+    from notes_tools.grading.batch import grade_class
+    from notes_tools.grading.orders import Order
 
     order = Order(**{each.name: getattr(arguments, each.name) for each in fields(Order)})
     try:

@@ -38,7 +38,7 @@ class Run:
     others: list[str] = field(default_factory=list)  # digests of the files beside it
     evidence: dict[str, str] = field(default_factory=dict)  # digests of the work in each problem
     unchecked: list[str] = field(default_factory=list)  # dropped cells; the files changed since
-    # The rest is as in autograde.Result.
+    # The rest is as in cells.Result.
     set_aside: dict[str, str] = field(default_factory=dict)
     untouched: list[str] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)

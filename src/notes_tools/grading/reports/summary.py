@@ -9,7 +9,7 @@ from notes_tools.grading.handouts.roles import carries_points, grade_id, is_test
 from notes_tools.grading.reports.layout import bullets, page, shown_cell, table
 from notes_tools.grading.reports.rows import AWAITING, Row, number
 
-TO_MARK = ["Written", "Empty, but see their other cells or files", "Untouched", "To recheck"]
+TO_MARK = ["Written", "Empty, but see other cells or files", "Untouched", "To recheck"]
 ZERO_UNTOUCHED = (
     "<p>An untouched answer may stand in another answer’s cell, or in a comment in the code. So "
     "mark the others first; then <code>--zero-untouched</code> gives 0 to those left.</p>"
@@ -40,7 +40,7 @@ def summary(
         "<h2>This run</h2>",
         bullets([*facts, "Each student’s page is in feedback/, and the rubrics in rubric.html."]),
     ]
-    return page(f"{problem_set.name}: how the class did", parts, width="72rem")
+    return page(f"{problem_set.name}: how the class did", parts, width="82rem")
 
 
 def _who(row: Row) -> str:
@@ -72,7 +72,7 @@ def _points(rows: list[Row], problem_set: ProblemSet) -> str:
             row.shown(cells).replace(AWAITING, "<mark>to mark</mark>")
             for cells in problems.values()
         )
-        total = f"{number(row.score)} so far" if row.awaiting else number(row.score)
+        total = f"{number(row.score)}&nbsp;so&nbsp;far" if row.awaiting else number(row.score)
         status = f"{row.progress}, late" if row.is_late else row.progress
         lines.append([_who(row), *each, total if row.marks else "", escape(status)])
     return table(header, lines)

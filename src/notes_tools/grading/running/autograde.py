@@ -5,12 +5,12 @@ import copy
 import itertools
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode
 from nbgrader.utils import is_solution
 
 from notes_lib.course import DEFAULT_KEY
@@ -18,36 +18,15 @@ from notes_tools.grading.answers.reading import Submitted, read_notebook
 from notes_tools.grading.answers.rebuild import rebuild
 from notes_tools.grading.handouts.editions import Editions, load_editions
 from notes_tools.grading.handouts.release import ProblemSet, load_problem_set, source_folders
-from notes_tools.grading.handouts.roles import assign, grade_id, is_students, is_test
-from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Reply, Sandbox, Step
+from notes_tools.grading.handouts.roles import grade_id, is_students, is_test
+from notes_tools.grading.running.cells import Result, run_cells
+from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Sandbox, Step
 from notes_tools.grading.running.self_test import working_isolation
 from notes_tools.grading.running.steps import Script
 
 
 class UnfitSource(ValueError):
     """The set cannot be graded fairly, so nobody is."""
-
-
-@dataclass
-class Result:
-    notebook: NotebookNode  # as it was run, with outputs; it holds no hidden test
-    points: dict[str, float | None] = field(default_factory=dict)  # None: awaiting marks
-    messages: dict[str, str] = field(default_factory=dict)  # for each cell that failed
-    broken_caps: list[str] = field(default_factory=list)
-    trusted: set[str] = field(default_factory=set)  # see gate.Gate
-    set_aside: dict[str, str] = field(default_factory=dict)  # a failed test, and what it missed
-    untouched: list[str] = field(default_factory=list)  # empty answers, with nothing else to read
-    elsewhere: list[str] = field(default_factory=list)  # empty, but there are other cells or files
-    unknown: list[str] = field(default_factory=list)  # named cells that no handout has
-    dropped: list[str] = field(default_factory=list)  # named cells that only another handout has
-    unsolved: list[str] = field(default_factory=list)  # tests that the source's solution fails
-    edition: str = ""  # the earlier source that it was run with, if any
-
-    @property
-    def status(self) -> str:
-        doubts = {"code set aside": self.set_aside, "unknown cells": self.unknown}
-        troubles = [*self.broken_caps, *filter(doubts.get, doubts)]
-        return "; ".join(dict.fromkeys(troubles)) or "graded"
 
 
 def grade_notebook(
@@ -81,7 +60,7 @@ class Autograder:
         if sum(map(len, files.values())) > self.caps.disk // 2:
             files = {name: data for name, data in files.items() if len(data) <= MB // 10}
         sandbox = self._sandbox(script, student_id, rehearsal, files, folder)
-        result = _run(rebuilt.notebook, rebuilt.places, script, sandbox)
+        result = run_cells(rebuilt.notebook, rebuilt.places, script, sandbox)
         failed = [name for name in result.messages if problem_set.max_points.get(name)]
         return replace(
             result,
@@ -107,7 +86,7 @@ class Autograder:
         for cell in filter(is_solution, notebook.cells):
             cell.source = problem_set.solutions[grade_id(cell)]
         places = list(range(len(notebook.cells)))
-        result = _run(notebook, places, script, self._sandbox(script, "rehearsal", None))
+        result = run_cells(notebook, places, script, self._sandbox(script, "rehearsal", None))
         _check_rehearsal(result, problem_set)
         tests = map(grade_id, filter(is_test, notebook.cells))
         result.unsolved = [name for name in tests if name in result.messages]
@@ -152,79 +131,3 @@ def _check_rehearsal(result: Result, problem_set: ProblemSet) -> None:
                 f"{path}: {name} ends in a number, which is partial credit, and for the source's "
                 f"own solution it is not {most:g}. If it is no score, end the line with a semicolon"
             )
-
-
-def _run(
-    notebook: NotebookNode, places: Sequence[int | None], script: Script, sandbox: Sandbox
-) -> Result:
-    """`places` gives each cell's place in the source."""
-    for variable, value in sandbox.scope["identity"].items():
-        assign(notebook, variable, value)
-    most = script.problem_set.max_points
-    result = Result(notebook, {name: None if points else 0.0 for name, points in most.items()})
-    code = [
-        pair for pair in zip(notebook.cells, places, strict=True) if pair[0].cell_type == "code"
-    ]
-    with contextlib.closing(sandbox):
-        for count, (cell, place) in enumerate(code, start=1):
-            reply = _run_steps(list(script.steps(cell, place)), sandbox)
-            name = grade_id(cell) or f"code cell {count}"
-            cell.execution_count, cell.outputs = count, _outputs(reply)
-            result.trusted.update(reply.trusted)
-            if reply.outcome != "passed":
-                result.messages[name] = f"{reply.error}: {reply.message}"
-            if reply.outcome not in ("passed", "failed"):
-                result.broken_caps.append(reply.outcome)
-            if is_test(cell):
-                _award(result, name, reply, most[name])
-    return result
-
-
-def _run_steps(steps: list[Step], sandbox: Sandbox) -> Reply:
-    """One cell's reply. Of hidden tests it tells only the outcome and the points."""
-    reply = _worded(sandbox.run(steps[0]), "this cell", sandbox.caps)
-    for step in steps[1:]:
-        if step.role != "hidden":
-            sandbox.run(step)
-        elif reply.outcome == "passed":
-            hidden = replace(sandbox.run(step), error="", text=reply.text, figures=reply.figures)
-            reply = _worded(hidden, "the hidden tests", sandbox.caps)
-    return reply
-
-
-def _award(result: Result, name: str, reply: Reply, most: float) -> None:
-    """As in nbgrader, a test that ends in a number gives that many points."""
-    if reply.outcome != "passed":
-        result.points[name] = 0.0
-    elif reply.is_doubtful:
-        result.messages[name] = "Doubtful: it passed on the word of an object of the student's"
-    elif reply.value is None or not most:
-        result.points[name] = most
-    elif -1e-9 <= reply.value <= most + 1e-9:  # a sum of thirds may be rounded past the end
-        result.points[name] = min(max(reply.value, 0.0), most)
-    else:
-        result.messages[name] = f"PartialCredit: {reply.value:g} is not from 0 to {most:g}"
-
-
-def _worded(reply: Reply, subject: str, caps: Caps) -> Reply:
-    """With a message for an outcome that has no error to show."""
-    if reply.outcome == "passed" or (reply.outcome == "failed" and reply.error):
-        return reply
-    what = {
-        "failed": "did not pass, although the visible ones did",
-        "timeout": f"ran out of time (the cap is {caps.seconds:g} s of CPU for a cell)",
-        "out of memory": f"ran out of memory (the cap is {caps.memory // MB:,} MB)",
-        "too many processes": f"started too many processes (the cap is {caps.processes})",
-        "too much output": "printed or wrote more than is allowed",
-    }.get(reply.outcome, "crashed Python")
-    error, message = "Failed" if reply.outcome == "failed" else "Stopped", f"{subject} {what}."
-    return replace(reply, error=error, message=message, traceback=f"{error}: {message}")
-
-
-def _outputs(reply: Reply) -> list[NotebookNode]:
-    outputs = [v4.new_output("stream", text=reply.text)] if reply.text else []
-    outputs += [v4.new_output("display_data", {"image/png": png}) for png in reply.figures]
-    if reply.outcome != "passed":
-        error = {"ename": reply.error, "evalue": reply.message}
-        outputs.append(v4.new_output("error", traceback=reply.traceback.splitlines(), **error))
-    return outputs

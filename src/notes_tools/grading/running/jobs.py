@@ -11,7 +11,8 @@ from notes_tools.grading.answers.reading import Ungradable, attached_files, read
 from notes_tools.grading.handouts.editions import Editions
 from notes_tools.grading.intake.choosing import Job
 from notes_tools.grading.reports.rows import Run
-from notes_tools.grading.running.autograde import Autograder, Result, UnfitSource
+from notes_tools.grading.running.autograde import Autograder, UnfitSource
+from notes_tools.grading.running.cells import Result
 from notes_tools.grading.running.isolation import LIBRARY, PACKAGE
 from notes_tools.grading.running.sandbox import Caps
 from notes_tools.grading.store.gradebook import Course

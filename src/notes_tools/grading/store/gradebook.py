@@ -24,7 +24,7 @@ from notes_tools.grading.handouts.release import ProblemSet
 from notes_tools.grading.handouts.roles import FORMAT, text_digest
 from notes_tools.grading.intake.people import Student
 from notes_tools.grading.reports.rows import Mark, Row, Run
-from notes_tools.grading.running.autograde import Result
+from notes_tools.grading.running.cells import Result
 from notes_tools.grading.store import memory
 from notes_tools.grading.store.assignment import update_cells
 

@@ -1,0 +1,90 @@
+"""What `grade` is asked to do: its arguments, with what --out remembers of earlier ones."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from notes_tools.grading.handouts.release import ProblemSet, find_source
+from notes_tools.grading.intake.roster import read_roster
+from notes_tools.grading.running.sandbox import MB, Caps
+from notes_tools.grading.store.gradebook import (
+    course_path,
+)
+from notes_tools.grading.store.memory import Memory
+
+REMEMBERED = ["timeout", "memory", "id_column", "grade_column"]
+
+
+@dataclass
+class Order:
+    """The arguments of `notes-lib grade`. What is None is as it was in the last run."""
+
+    problem_set: str
+    submissions: Path
+    out: Path
+    roster: Path | None
+    key: str | None
+    timeout: int | None
+    memory: int | None
+    id_column: str | None
+    grade_column: str | None
+    jobs: int
+    force: bool
+    zero_untouched: bool
+    no_isolation: bool
+
+
+def source_of(order: Order, stored_name: str | None, known: Memory, warnings: list[str]) -> Path:
+    """A set's name means the source that --out last had, from any folder. A path changes that."""
+    name = order.problem_set
+    is_path = Path(name).suffix == ".ipynb"
+    if stored_name is None:
+        return find_source(name)
+    if (Path(name).stem != stored_name) if is_path else (name.casefold() != stored_name.casefold()):
+        raise ValueError(f"{order.out} holds the marks for {stored_name}; choose another --out")
+    if is_path:
+        source = find_source(name)
+        if known.source not in ("", str(source)):
+            warnings.append(f"the last run's source was another file, {known.source}")
+        return source
+    copy = course_path(order.out.resolve(), "source", "", stored_name)
+    source = next(filter(Path.is_file, [Path(known.source), copy]), None) or find_source(name)
+    with contextlib.suppress(ValueError):
+        if (other := find_source(name)).read_bytes() != source.read_bytes():
+            warnings.append(f"the source stays {source}; to change to {other}, give that path")
+    return source
+
+
+def caps_of(known: Memory, isolation: str) -> Caps:
+    seconds = known.options.get("timeout", Caps.seconds)
+    return Caps(isolation, seconds, known.options.get("memory", Caps.memory // MB) * MB)
+
+
+def describe_run(problem_set: ProblemSet, known: Memory, caps: Caps) -> list[str]:
+    return [
+        f"Source: {problem_set.path}",
+        f"Key: {problem_set.key!r}. Roster: {known.roster.path or 'none'}.",
+        f"Caps: {caps.seconds:g} s of CPU a cell, and {caps.memory // MB:,} MB of memory.",
+        f"Isolation of student code: {caps.isolation}.",
+    ]
+
+
+def check_folders(submissions: Path, out: Path) -> None:
+    source, target = submissions.resolve(), out.resolve()
+    written = [target / folder for folder in ("submitted", "autograded", "feedback", "uploads")]
+    is_ours = source.parent == target and source.name.startswith("feedback-")
+    if is_ours or target.is_relative_to(source) or any(map(source.is_relative_to, written)):
+        raise ValueError(f"--out {out} would write among the submissions; choose another folder")
+
+
+def update_roster(known: Memory, order: Order) -> list[str]:
+    if not order.roster:
+        if order.id_column:
+            raise ValueError("--id-column needs the --roster whose column it names")
+        return []
+    roster, warnings = read_roster(order.roster, known.options.get("id_column", ""))
+    if order.id_column and not roster.has_column(order.id_column):
+        raise ValueError(f"{order.roster} has no column {order.id_column!r}, only {roster.header}")
+    warnings += roster.inherit(known.roster)
+    known.roster = roster
+    return warnings
