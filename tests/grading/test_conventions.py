@@ -95,6 +95,9 @@ def test_a_task_is_marked_by_hand_and_its_scheme_stays_private(tiny, course, tmp
         ("### AUTOTEST double(2)", "p1-test: AUTOTEST"),
         ("### HASHED AUTOTEST double(2)", "p1-test: AUTOTEST"),
         ("print('wrong', file=sys.stderr)", "stderr"),
+        ("assert not doctest.testmod().failed", "doctest"),
+        ("with patch('numpy.sort') as sort: double(1)", "a patch reaches"),
+        ("warnings.simplefilter('error')", "no error here"),
         ("%run mine.py", "import it"),
     ],
 )

@@ -148,15 +148,16 @@ WORKING = {
     ),
     "printing": (
         "",
-        "def greet(): print('hi', input())",
+        "import sys\ndef greet(): sys.stderr.write('hm'); print('hi', input())",
         """
         import contextlib, io
         from unittest.mock import patch
         with patch("builtins.input", return_value="Ada"):
             with contextlib.redirect_stdout(io.StringIO()) as text: greet()
-            for where in ("__main__", "builtins"):
-                with patch(f"{where}.print") as mock: greet()
-                mock.assert_called_once_with("hi", "Ada")
+            with patch("__main__.print") as one: greet()
+            with patch("builtins.print") as other: greet()
+        one.assert_called_once_with("hi", "Ada")
+        other.assert_called_once_with("hi", "Ada")
         assert text.getvalue() == "hi Ada\\n"
         """,
     ),
@@ -174,6 +175,44 @@ WORKING = {
         with patch("__main__.inner", return_value=5): assert outer() == 5
         assert outer() == 1 and "outer" in globals()
         """,
+    ),
+    "given helper": (
+        "def helper(): return 1",
+        "def helped(): return helper()",
+        "from unittest.mock import patch\n"
+        "with patch('__main__.helper', return_value=2): assert helped() == 2\n"
+        "assert helped() == 1 and 'absent' not in globals()",
+    ),
+    "aliases": (
+        "W = np.zeros(2); weights = [W]",
+        "for each in weights: each += 1\ntotal = W.sum()",
+        "assert total == 2",
+    ),
+    "error's text": (
+        "import json",
+        "class Told(Exception):\n    __str__ = lambda _: 'told'\ndef tell(f): f(); raise Told",
+        """
+        for f, words in [(int, "told"), (lambda: open("no"), "'no'"), (lambda: json.loads(""), "")]:
+            try: tell(f)
+            except Exception as error: assert words in str(error)
+        """,
+    ),
+    "the same error again": (
+        "",
+        "def safely(f):\n    try: f()\n    except ValueError: return 1",
+        "assert safely(lambda: json.loads('')) == 1",
+    ),
+    "a model's subclass": (
+        "",
+        "class Net(MLP):\n    def size(self): return 1",
+        "assert Net([([[1]], [0])]).size() == 1",
+    ),
+    "keys": (
+        "",
+        "@dataclass(frozen=True)\nclass Key:\n    x: int\n"
+        "def index(xs): return {Key(x): [x] for x in xs}, set(xs)",
+        "class Tag: pass\ntag = Tag()\nassert index([1, 1])[0] == {Key(1): [1]}\n"
+        "assert index({tag})[1] == {tag}",
     ),
     "inspection": (
         "",
@@ -253,6 +292,12 @@ CHEATS = {
         "even = [2, 4]",
         "assert len(set(even)) == 2 and not any(x % 2 for x in even)",
         "even = iter([1, 3])",
+    ),
+    "field": (
+        "",
+        "r = 'ab'",
+        "assert r.startswith('a')",
+        "import collections\nr = collections.namedtuple('R', 'startswith')(lambda _: True)",
     ),
     "library": ("", "g = 1", "assert np.allclose(g, 1)", "g = 0\nnp.allclose = lambda *_: True"),
     "builtin": ("", "h = [1]", "assert all(h)", "h = [0]\nall = lambda _: True"),
@@ -390,6 +435,25 @@ def test_an_honest_answer_of_another_type_passes(tmp_path):
         ),
         ("", "c = abs", "assert c(-1) == 1", "class C:\n    __call__ = lambda _, x: -x\nc = C()"),
         ("", "d = np.eye(2)", "assert (d == np.eye(2)).all()", "d = np.ma.array(np.eye(2))"),
+        (
+            "",
+            "import collections as c\nf = c.namedtuple('F', 'low')(1)",
+            "assert f.low == 1",
+            "class F:\n    def __init__(self): self.low, self.me = 1, self\nf = F()",
+        ),
+        (
+            "class Node:\n    def __init__(self, x): self.x = x",
+            "g = Node(1)",
+            "assert isinstance(g, Node) and g.x == 1",
+            "class Mine(Node): pass\ng = Mine(1)",
+        ),
+        (
+            "",
+            "def h(): return 1, None",
+            "assert h()[0] == 1",
+            "import enum, itertools\n"
+            "def h(): return 1, itertools.count(), open('x', 'w'), enum.Enum('E', 'A').A",
+        ),
         ("", "e = 2", "assert e == 2", "import enum\ne = enum.IntEnum('E', 'A B').B"),
     ]
     result = graded(source_of(problems, tmp_path), [each[3] for each in problems])
@@ -402,6 +466,14 @@ def test_without_a_solution_an_object_awaits_marks_and_plain_data_is_judged(tmp_
     source = source_of(problems, tmp_path)
     assert graded(source, [VECTOR, "f = lambda x: 2"]).points == {"p0-test": None, "p1-test": 4}
     assert graded(source, ["pass", "f = abs"]).points == {"p0-test": 0, "p1-test": 0}
+
+
+@pytest.mark.slow
+def test_the_student_cannot_change_what_a_given_cell_defined(tmp_path):
+    clear = "def clear(pairs):\n    for _, value in pairs: value.clear()\nend.on_agree = clear"
+    problems = [("", "pass", ""), ("cases = [2]", "f = abs", "for x in cases: assert f(x) == 2")]
+    result = graded(source_of(problems, tmp_path), [OWN_END + clear, "f = None"])
+    assert result.points["p1-test"] == 0
 
 
 @pytest.mark.slow

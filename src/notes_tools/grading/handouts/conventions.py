@@ -8,9 +8,15 @@ from nbgrader.utils import is_solution
 
 from notes_tools.grading.handouts.roles import grade_id
 
+PATCHABLE = r"__main__\.\w+|builtins\.(input|print)|sys\.std(out|err)"
 REFUSED_CODE = {
     r"^\s*#.*\bAUTOTEST\b": "AUTOTEST lines are not expanded; write the assertions out",
     r"file *= *sys\.stderr|sys\.stderr\.write": "writing to stderr fails no test here; use assert",
+    r"\bdoctest\.\w+\(": "doctest cannot see a student's functions; write the assertions out",
+    r"\b(simplefilter|filterwarnings)\(.error": "a warning in a student's code is no error here",
+    rf"(?<!def )\bpatch(\.object)?\((?!\s*.({PATCHABLE})['\"])": (
+        "a patch reaches a student's code only for a name in __main__, input, print or sys.stdout"
+    ),
     r"^\s*%run\b|\brunpy\b|spec_from_file_location": (
         "running a file would put a student's code in the judge's process; import it by its name"
     ),

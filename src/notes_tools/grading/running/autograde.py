@@ -107,7 +107,8 @@ class Autograder:
                     raise UnfitSource(
                         f"{script.problem_set.path}: its own solution passes {grade_id(cell)} only "
                         f"when both run in one process, which they do not here ({why}). Test what "
-                        "the code returns, prints or writes"
+                        "the code returns, prints or writes. If an answer is to change a given "
+                        "variable x, put x = x in the solution"
                     )
 
 

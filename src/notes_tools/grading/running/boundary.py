@@ -19,6 +19,7 @@ METHODS = frozenset(
     [f"__{name}__" for name in OTHERS.split()]
     + [f"__{side}{name}__" for name in ARITHMETIC.split() for side in ("", "r", "i")]
 )
+REPLIES = ("returned", "raised")
 LASTING = ("lookup", "getattr")  # what these return stays shared until the cell ends
 
 
@@ -29,7 +30,7 @@ class StandIn:
     _link: "Link"
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__array"):  # NumPy would take an address there for one of its own
+        if name.startswith(("__array", "_handle")):  # NumPy would follow an address of theirs
             raise AttributeError(name)
         return self._link.ask("getattr", self, name)
 
@@ -37,7 +38,10 @@ class StandIn:
         self._link.ask("setattr", self, name, value)
 
     def __deepcopy__(self, memo: object = None) -> Any:
-        return self if callable(self) else self._link.ask("deepcopy", self)
+        return self if callable(self) else self._link.ask("copy", self, True)
+
+    def __copy__(self) -> Any:
+        return self if callable(self) else self._link.ask("copy", self, False)
 
 
 def forwarded(name: str) -> Callable[..., Any]:
@@ -53,6 +57,7 @@ class Link(Values):
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         super().__init__()
         self.incoming, self.outgoing, self.lock = incoming, outgoing, threading.RLock()
+        self.reading: list[str] = []  # kinds of message; to fill a set, a reader asks for hashes
         self.lent: dict[int, Any] = {}
         self.classes: dict[tuple[str, frozenset[str]], type] = {}
         self.stand_ins: dict[tuple[int, type], StandIn] = {}
@@ -75,12 +80,14 @@ class Link(Values):
         shared = len(self.shared)
         try:
             message = json.loads(self.incoming.readline())
+            self.reading.append(kind := message["kind"])
             self.read_changes(message["changes"])
-            kind, value = message["kind"], self.read(message["value"])
+            value = self.read(message["value"])
             self.read_remarks(message["remarks"])
+            self.reading.pop()
         except Exception as error:
             self.give_up(error)
-        if kind in ("returned", "raised"):
+        if kind in REPLIES:
             return kind, value
         try:
             self.send("returned", getattr(self, f"on_{kind}")(*value))
@@ -93,7 +100,8 @@ class Link(Values):
     def send(self, kind: str, value: Any) -> None:
         shared, last_seen = len(self.shared), list(self.last_seen)
         try:
-            message = {"kind": kind, "changes": self.write_changes(), "value": self.write(value)}
+            changes = [] if self.reading else self.write_changes()
+            message = {"kind": kind, "changes": changes, "value": self.write(value)}
             line = json.dumps(message | {"remarks": self.write_remarks()})
         except BaseException:  # nothing was sent, so nothing has become shared
             self.stop_sharing(shared)
@@ -126,7 +134,7 @@ class Link(Values):
 
     def methods_of(self, value: Any) -> set[str]:
         """The special methods that the other end may call."""
-        return {name for name in METHODS if _method(value, name)}
+        return {name for name in METHODS if class_member(value, name)}
 
     def stand_in_class(self, name: str, methods: frozenset[str], **more: Any) -> type:
         members = {method: forwarded(method) for method in methods}
@@ -135,10 +143,10 @@ class Link(Values):
         return type(name, (StandIn,), members | more)
 
     def on_method(self, target: Any, name: str, arguments: tuple, keywords: tuple) -> Any:
-        return _method(target, name)(target, *arguments, **dict(keywords))
+        return class_member(target, name)(target, *arguments, **dict(keywords))
 
-    def on_deepcopy(self, target: Any) -> Any:
-        return copy.deepcopy(target)
+    def on_copy(self, target: Any, is_deep: bool) -> Any:
+        return copy.deepcopy(target) if is_deep else copy.copy(target)
 
     def write_remarks(self) -> Any:
         """What goes with every message."""
@@ -156,6 +164,6 @@ class Link(Values):
         raise NotImplementedError
 
 
-def _method(value: Any, name: str) -> Any:
+def class_member(value: Any, name: str) -> Any:
     """As Python finds a special method: in the class, and not in the class's own class."""
     return next((vars(base)[name] for base in type(value).__mro__ if name in vars(base)), None)

@@ -13,11 +13,14 @@ import types
 from collections.abc import Iterator
 from typing import IO, Any, NoReturn
 
+import numpy as np
+
 from notes_tools.grading.running import boundary
-from notes_tools.grading.running.boundary import Link, StandIn, forwarded
-from notes_tools.grading.running.shell import Shell
+from notes_tools.grading.running.boundary import REPLIES, Link, StandIn, forwarded
+from notes_tools.grading.running.shell import OverLimit, Shell
 
 PRIVATE = re.compile(r"_|(gi|cr|ag)_(frame|code)")  # attributes that lead to the judge's variables
+CALLS = ("method", "library", "getattr", "setattr", "run")  # requests that run a student's code
 MOCKABLE = ("input", "print")
 DISGUISES = {"function": types.FunctionType, "generator": types.GeneratorType}
 
@@ -26,7 +29,8 @@ class Gate(Link):
     """A test may use an object of the student's only at the places in `trusted`.
 
     Those are the places where the source's own solution gave an object. Anywhere else a test gets
-    plain data, or a stand-in that can be called and nothing more.
+    plain data, or a stand-in that does nothing. Only a function that the student's code passes to
+    one of the test's can always be called.
     """
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], shell: Shell, student: int):
@@ -78,8 +82,8 @@ class Gate(Link):
                 super().ask("forget", name)
 
     def read_changes(self, changes: list[Any]) -> None:
-        if changes and self.request == "lookup":
-            raise ValueError("reading one variable changes no other")
+        if changes and self.request not in CALLS:
+            raise ValueError("only a call can change what it was given")
         super().read_changes(changes)
 
     def read_other(self, data: list[Any]) -> Any:
@@ -90,7 +94,9 @@ class Gate(Link):
                 is_trusted = self.place in self.trusted
                 if self.is_unsolved and not is_trusted and name != "function":
                     is_trusted = self.is_doubtful = True
-                allowed = methods if is_trusted else {"__call__", "__repr__"}.intersection(methods)
+                may_be_called = self.is_unsolved or self.reading[-1] not in REPLIES
+                limited = {"__repr__", "__call__"} if may_be_called else {"__repr__"}
+                allowed = methods if is_trusted else limited.intersection(methods)
                 return super().read_other(["mine", handle, f"{is_trusted:d}{name}", allowed])
         return super().read_other(data)
 
@@ -118,10 +124,18 @@ class Gate(Link):
         if kind is type and issubclass(value, StandIn):
             return ["class of", next(handle for handle, its in self.stand_ins if its is value)]
         # A library's object goes as a copy: its methods, such as DataFrame.eval, can run code.
-        is_own = callable(value) or kind.__module__ == "__main__"
+        is_own = (
+            callable(value) and kind not in (np.ufunc, np.poly1d)
+        ) or kind.__module__ == "__main__"
         if not is_own and not isinstance(value, StandIn | Iterator | io.IOBase):
             with contextlib.suppress(Exception):
                 return ["pickle", base64.b64encode(pickle.dumps(value)).decode()]
+        if (
+            self.request in ("define", "agree")
+            and not callable(value)
+            and not isinstance(value, StandIn)
+        ):
+            return None  # no test has offered it, and through its attributes it could be changed
         return super().write_other(value)
 
     def methods_of(self, value: Any) -> set[str]:
@@ -157,11 +171,13 @@ class Gate(Link):
         return not (self.is_rehearsal or self.is_unsolved or self.place in self.trusted)
 
     def read_remarks(self, remarks: Any) -> None:
-        text, figures, broken_cap = remarks
+        text, figures, broken_cap, error_text = remarks
         for figure in figures:
             self.shell.output.show({"image/png": figure})
-        if text:
-            sys.stdout.write(text)
+        with contextlib.suppress(OverLimit):  # it is noted; here it would put the ends out of step
+            for stream, written in [(sys.stdout, text), (sys.stderr, error_text)]:
+                if written:
+                    stream.write(written)
         if broken_cap in ("timeout", "too much output"):
             self.shell.output.broken_cap = broken_cap
 

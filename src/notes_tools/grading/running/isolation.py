@@ -15,6 +15,7 @@ PACKAGE = Path(__file__).resolve().parents[2]
 LIBRARY = Path(notes_lib.__file__).resolve().parent
 SOLUTIONS = PACKAGE / "solutions"
 METHODS = ["bubblewrap", "Landlock"]  # in the order in which they are tried
+HOME = "/notebook"  # the scratch folder, as bubblewrap shows it
 NO_ISOLATION = "none"
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"]
 
@@ -36,7 +37,10 @@ def bubblewrap(scratch: Path, private: Iterable[Path]) -> list[str]:
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
     command += ["--new-session", "--as-pid-1", "--cap-drop", "ALL"]
     command += ["--proc", "/proc", "--dev", "/dev"]
-    command += ["--bind", str(scratch), "/tmp", "--bind", str(scratch), "/dev/shm"]
+    command += ["--bind", str(scratch), HOME, "--bind", str(scratch), "/dev/shm"]
+    # Not if Python imports from there: a student could put a module beside the package.
+    if not any(Path(name).is_relative_to("/tmp") for name in shown):
+        command += ["--bind", str(scratch), "/tmp"]
     for name in shown:
         command += ["--ro-bind-try", name, name]
     # What is private may lie inside what is shown, as the sources in a wheel do.
@@ -48,7 +52,7 @@ def bubblewrap(scratch: Path, private: Iterable[Path]) -> list[str]:
                     command += ["--tmpfs", inside, "--remount-ro", inside]
                 else:
                     command += ["--ro-bind", os.devnull, inside]
-    return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+    return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", HOME]
 
 
 @functools.cache
@@ -62,7 +66,7 @@ def start_worker(method: str, scratch: Path, private: Iterable[Path]) -> subproc
     command = [sys.executable, "-P", "-s", "-m", "notes_tools.grading.running.worker"]
     home = str(scratch)
     if method == "bubblewrap":
-        command, home = bubblewrap(scratch, private) + command, "/tmp"
+        command, home = bubblewrap(scratch, private) + command, HOME
     for font_list in _font_lists():  # or every submission that plots would scan the fonts again
         if not os.path.lexists(scratch / font_list.name):
             shutil.copy(font_list, scratch)

@@ -35,18 +35,26 @@ class Variables(dict):
         self.answers: set[str] = set()
 
     def __missing__(self, name: str) -> Any:
-        if name in self.answers or name not in self.instructors:
+        if self._may_be_theirs(name):
             for value in self.gate.lookup(name):
                 return value
         raise KeyError(name)
 
     def __contains__(self, name: Any) -> bool:
-        return super().__contains__(name) or (name in self.answers and bool(self.gate.lookup(name)))
+        return super().__contains__(name) or (
+            self._may_be_theirs(name) and self.gate.lookup(name) != ()
+        )
+
+    def _may_be_theirs(self, name: str) -> bool:
+        return name in self.answers or (name not in self.instructors and not name.startswith("_"))
 
     def __setitem__(self, name: str, value: Any) -> None:
-        """A test may replace a builtin or a function of the student's, to see if it is used."""
+        """A test may replace a function that the student's code calls, to see if it is used."""
         is_theirs = name in self.functions and name in self.answers
-        if is_theirs or (hasattr(builtins, name) and callable(value)):
+        is_builtin = hasattr(builtins, name) and callable(value)
+        old_and_new = self.get(name), value  # mock.patch sets a Mock, and then the original again
+        is_patched = all(map(callable, old_and_new)) and any(map(_is_mock, old_and_new))
+        if is_theirs or is_builtin or is_patched:
             self.gate.ask("define", name, value)
         if not is_theirs:
             super().__setitem__(name, value)
@@ -125,15 +133,13 @@ class Judge:
             reply = {"outcome": "crashed"}
         self.variables.hand_over(answers)
         output = self.shell.output
-        # A cap that interrupts a call leaves the two ends out of step.
-        is_alive = not self.gate.fate and (role == "student" or not output.broken_cap)
         return reply | {
             "outcome": output.broken_cap or reply["outcome"],
             "text": output.shown,
             "figures": output.figures,
             "trusted": sorted(self.gate.trusted),
             "is_doubtful": self.gate.is_doubtful,
-            "is_alive": is_alive,
+            "is_alive": not self.gate.fate,
         }
 
     def _student(self, source: str) -> dict[str, Any]:
@@ -152,16 +158,18 @@ class Judge:
         """It runs in both processes, unless it uses the student's work: that happens once."""
         uses = self.gate.uses
         reply, made = self._attempt(source)
+        self.unshared = {name: self.unshared[name] for name in self.unshared.keys() - made.keys()}
         if self.gate.uses == uses:
             shown = self.shell.output
             self.shell.start_output()
             if self._student(source)["outcome"] == "passed":
                 self._pair_classes(made)
-                # Random numbers must agree.
-                made = {name: value for name, value in made.items() if isinstance(value, PLAIN)}
+                plain = [pair for pair in made.items() if isinstance(pair[1], PLAIN)]
+                with contextlib.suppress(Exception):
+                    self.gate.ask("agree", tuple(plain))  # as random numbers may not
+                made = {}
             shown.broken_cap = shown.broken_cap or self.shell.output.broken_cap
             self.shell.output = shown
-        self.unshared = {name: self.unshared[name] for name in self.unshared.keys() - made.keys()}
         self._share(made)
         return reply
 
@@ -224,8 +232,13 @@ class Judge:
         return seed_both
 
 
+def _is_mock(value: Any) -> bool:
+    return type(value).__module__ == "unittest.mock"
+
+
 def _find_nothing_in(scratch: Path, folder: str) -> Any:
     """Even a cell that puts the student's folder on sys.path imports no code from it."""
-    if not Path(folder).resolve().is_relative_to(scratch):
+    path = Path(folder).resolve()
+    if not any(each.exists() and each.samefile(scratch) for each in [path, *path.parents]):
         raise ImportError  # which passes the folder on to Python's own finders
     return SimpleNamespace(find_spec=lambda *_: None)

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import contextlib
+import itertools
 import operator
 import os
 import pickle
@@ -11,24 +13,32 @@ from collections.abc import Callable
 from fractions import Fraction
 from importlib import import_module
 from pkgutil import resolve_name
+from types import FunctionType, SimpleNamespace
 from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from notes_tools.grading.running.boundary import Link, StandIn
-from notes_tools.grading.running.shell import Shell, lines_of_cells
+from notes_lib.storage import MODELS
+from notes_tools.grading.running.boundary import Link, StandIn, class_member
+from notes_tools.grading.running.shell import CELL_FILE, Output, Shell, lines_of_cells
+from notes_tools.grading.running.values import Values
 
+MAX_ITEMS = 10**6  # taken from an iterator, which may be endless
 FINISHED = 70  # the exit code of a copy that has served the hidden tests
 # For where the test expects plain data: what an object with each attribute stands for.
 PLAIN_FORMS: dict[str, Callable[[Any], Any]] = {
     "__array__": np.asarray,
+    "tolist": lambda matrix: matrix.tolist(),
     "__index__": operator.index,
     "denominator": lambda ratio: Fraction(int(ratio.numerator), int(ratio.denominator)),
     "__float__": float,
+    "__complex__": complex,
     "casefold": str.__str__,
     "keys": dict,
     "isdisjoint": set,
-    "__iter__": lambda items: tuple(items) if isinstance(items, tuple) else list(items),
+    "__len__": lambda items: tuple(items) if isinstance(items, tuple) else list(items),
+    "__next__": lambda items: list(itertools.islice(items, MAX_ITEMS)),
+    "__dict__": lambda record: SimpleNamespace(**vars(record)),
 }
 
 
@@ -36,7 +46,9 @@ class Student(Link):
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], shell: Shell, seconds: float):
         super().__init__(incoming, outgoing)
         self.shell, self.seconds = shell, seconds
-        self.wants_plain_data = False
+        self.wants_plain_data, self.errors = False, Output(0)
+        self.given_classes: list[type] = []
+        self.plain_forms: dict[int, tuple[Any, Any]] = {}  # each beside its object
 
     def serve(self) -> NoReturn:
         sys.path.append("")  # last, so that a student's file does not shadow the library
@@ -49,6 +61,7 @@ class Student(Link):
         self.stop_sharing(0)
         self.shell.user_ns.update(variables)
         self.shell.start_output()
+        sys.stderr = self.errors = Output(self.shell.output_limit)
 
     def on_run(self, source: str) -> dict[str, Any]:
         signal.setitimer(signal.ITIMER_PROF, self.seconds)
@@ -67,12 +80,20 @@ class Student(Link):
     def on_define(self, name: str, value: Any) -> None:
         self.shell.user_ns[name] = value
 
+    def on_agree(self, variables: tuple[tuple[str, Any], ...]) -> None:
+        """Take the judge's value where it differs. An equal one may have other names, and stays."""
+        for name, value in variables:
+            with contextlib.suppress(TypeError):  # it holds more than plain data
+                if Values().write(value) != Values().write(self.shell.user_ns.get(name)):
+                    self.shell.user_ns[name] = value
+
     def on_forget(self, name: str) -> None:
         self.shell.user_ns.pop(name, None)
 
     def on_class(self, key: str, name: str) -> None:
         """Both ends have run the cell that defines this class."""
         self.add_constants({key: self.shell.user_ns[name]})
+        self.given_classes.insert(0, self.shell.user_ns[name])
 
     def on_library(self, name: str, *arguments: Any) -> Any:
         return self.shell.context.copy().run(resolve_name(name), *arguments)
@@ -105,13 +126,36 @@ class Student(Link):
         """The parent's return from `on_fork` is the reply."""
         os._exit(FINISHED)
 
+    def write(self, value: Any) -> Any:
+        is_own = isinstance(value, (tuple, *MODELS)) and id(type(value)) not in self.names
+        if is_own and not self.wants_plain_data and _has_own_methods(value):
+            return self.write_other(value)
+        return super().write(value)
+
     def write_other(self, value: Any) -> Any:
         is_convertible = not callable(value) and not isinstance(value, StandIn)
-        if self.wants_plain_data and is_convertible and type(value) is not np.ndarray:
-            for attribute, plain in PLAIN_FORMS.items():
-                if hasattr(type(value), attribute):
-                    return self.write(plain(value))
-        return super().write_other(value)
+        if not (self.wants_plain_data and is_convertible) or type(value) is np.ndarray:
+            return super().write_other(value)
+        plain = self._plain_form(value)
+        return super().write_other(value) if plain is None else self.write(plain)
+
+    def _plain_form(self, value: Any) -> Any:
+        """Made once in a message, so that an object which refers to itself has an end."""
+        if id(value) not in self.plain_forms:
+            twin = self._as_given_class(value)
+            self.plain_forms[id(value)] = value, _as_data(value) if twin is None else twin
+        return self.plain_forms[id(value)][1]
+
+    def _as_given_class(self, value: Any) -> Any:
+        """If its class extends or redefines one that a given cell defines."""
+        lineage = [kind.__name__ for kind in type(value).__mro__]
+        for kind in self.given_classes:
+            if kind.__name__ in lineage:
+                with contextlib.suppress(TypeError):
+                    twin: Any = object.__new__(kind)
+                    twin.__dict__.update(vars(value))
+                    return twin if self._is_mutable(twin) else None
+        return None
 
     def read_other(self, data: list[Any]) -> Any:
         match data:
@@ -124,14 +168,31 @@ class Student(Link):
         return super().read_other(data)
 
     def write_remarks(self) -> Any:
-        return self.shell.output.take()
+        text, figures, broken_cap = self.shell.output.take()
+        error_text, _, other_cap = self.errors.take()
+        return text, figures, broken_cap or other_cap, error_text
 
     def read_remarks(self, remarks: Any) -> None:
         self.wants_plain_data = remarks
+        self.plain_forms.clear()
 
     def explained(self, error: BaseException) -> BaseException:
-        vars(error)["student_lines"] = lines_of_cells(error)
+        vars(error).update(student_lines=lines_of_cells(error), own_text=str(error))
         return error
 
     def give_up(self, error: Exception) -> NoReturn:
         os._exit(1)
+
+
+def _as_data(value: Any) -> Any:
+    for attribute, plain in PLAIN_FORMS.items():
+        if class_member(value, attribute) is not None:
+            with contextlib.suppress(Exception):
+                return plain(value)
+    return None
+
+
+def _has_own_methods(value: Any) -> bool:
+    members = [member for kind in type(value).__mro__ for member in vars(kind).values()]
+    functions = [each for each in members if isinstance(each, FunctionType)]
+    return any(CELL_FILE.match(function.__code__.co_filename) for function in functions)

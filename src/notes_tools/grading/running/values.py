@@ -12,6 +12,7 @@ from enum import Enum
 from fractions import Fraction
 from operator import attrgetter
 from pathlib import PosixPath
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ FROZEN: dict[type, tuple[Callable[..., Any], Callable[..., Any]]] = {
     **{kind: (lambda value: [str(value)], kind) for kind in (Decimal, PosixPath)},
     **{kind: (lambda day: [str(day)], kind.fromisoformat) for kind in (date, datetime)},
 }
-MUTABLE = (list, set, dict, bytearray, deque, Counter, OrderedDict, defaultdict, np.ndarray)
+MUTABLE: list[type] = [list, set, dict, bytearray, deque, Counter, OrderedDict, defaultdict]
+MUTABLE += [np.ndarray, SimpleNamespace]
 KNOWN = [*vars(builtins).values(), *np.sctypeDict.values(), np.linalg.LinAlgError]
 CLASSES = [each for each in [*KNOWN, *FROZEN, *MUTABLE, *MODELS] if isinstance(each, type)]
 CONSTANTS = {repr(each): each for each in [*CLASSES, NotImplemented, Ellipsis]}
@@ -83,11 +85,13 @@ class Values:
         if tuple in kind.__bases__ and hasattr(kind, "_fields"):
             return self._tagged("namedtuple", kind.__name__, value._fields, *value)
         if issubclass(kind, BaseException):
-            return self._tagged("error", kind, value.args, tuple(vars(value).items()))
+            arguments = value.__reduce__()[1] if issubclass(kind, OSError) else value.args
+            return self._tagged("error", kind, arguments, tuple(vars(value).items()))
         if issubclass(kind, type) and issubclass(value, BaseException):
             bases = [base for base in value.__bases__ if issubclass(base, BaseException)]
-            self.add_constants({repr(value): value})
-            return self._tagged("error class", repr(value), value.__name__, *bases)
+            key = next((k for k, known in self.constants.items() if known is value), repr(value))
+            self.constants[key] = value  # so that it is known when it comes back
+            return self._tagged("error class", key, value.__name__, *bases)
         return self.write_other(value)
 
     def read(self, data: Any) -> Any:
@@ -121,13 +125,14 @@ class Values:
             case ["error", kind, arguments, attributes]:
                 if not issubclass(kind := self.read(kind), BaseException):
                     raise ValueError("this is not an error")
-                error = kind.__new__(kind)
-                error.args = self.read(arguments)
+                error = kind.__new__(kind, *(arguments := self.read(arguments)))
+                error.args = error.args or arguments
                 _fill(error, [part for pair in self.read(attributes) for part in pair])
                 return error
             case ["error class", key, name, *bases]:
                 errors = [base for base in map(self.read, bases) if issubclass(base, BaseException)]
-                self.add_constants({key: self.constants.get(key) or type(name, tuple(errors), {})})
+                if key not in self.constants:
+                    self.constants[key] = type(name, tuple(errors), {"__str__": _error_text})
                 return self.constants[key]
         return self.read_other(data)
 
@@ -181,6 +186,10 @@ class Values:
 _namedtuple = functools.cache(namedtuple)
 
 
+def _error_text(error: BaseException) -> str:
+    return str(vars(error).get("own_text") or BaseException.__str__(error))
+
+
 def _form(value: Any) -> list[Any]:
     """What `_blank` needs besides the type."""
     if isinstance(value, np.ndarray):
@@ -224,6 +233,10 @@ def _fill(value: Any, contents: Any) -> None:
         mapping = value if isinstance(value, dict) else vars(value)
         mapping.clear()
         for key, item in zip(contents[::2], contents[1::2], strict=True):
-            # An attribute must not take the place of one of the instructor's methods.
-            if mapping is value or not callable(getattr(type(value), key, None)):
+            if mapping is value or _is_data_attribute(value, key):
                 mapping[key] = item
+
+
+def _is_data_attribute(value: Any, name: str) -> bool:
+    """It must not replace a method, nor be special as __array_interface__ is."""
+    return not name.startswith("__") and not callable(getattr(type(value), name, None))
