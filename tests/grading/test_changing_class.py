@@ -52,6 +52,7 @@ def test_a_fresh_copy_of_an_old_folder_is_still_old(tiny, tmp_path):
         folder = tiny.write(tmp_path / str(day), files, modified=10**9 + day)
         rows = tiny.grade(folder, tmp_path / "out")
     assert rows["ada"]["score"] == "5"
+    assert "delete uploads/ada-2/ada.ipynb" in (tmp_path / "out/summary.html").read_text()
 
 
 def test_a_damaged_resubmission_is_named_and_can_be_withdrawn(tiny, tmp_path):
@@ -287,3 +288,25 @@ def test_nbgraders_own_export_keeps_its_columns(tiny, marked, roster):
     header, *rows = tiny.table(marked[1] / "all.csv")
     [ada] = [dict(zip(header, row, strict=True)) for row in rows if "ada" in row]
     assert (ada["last_name"], ada["first_name"], ada["score"]) == ("Quill", "Ada Jr.", "8.0")
+
+
+def test_an_edited_roster_is_read_again_and_pages_follow_its_ids(tiny, tmp_path, roster):
+    files = {"Ada_8_assignsubmission_file/a.ipynb": tiny.solved("1")}
+    files["Bram_9_assignsubmission_file/a.ipynb"] = tiny.solved("2")
+    folder, out = tiny.write(tmp_path / "in", files), tmp_path / "out"
+    tiny.grade(folder, out, *roster("id,name,email\n1,Ada,a@uni.test\n2,Bram,b@uni.test\n"))
+    roster("id,name,email\n2,Ada,a@uni.test\n3,Bram,b@uni.test\n")
+    assert [row["name"] for row in tiny.grade(folder, out).values()] == ["Ada", "Bram"]
+    assert sorted(path.name for path in out.glob("feedback/*")) == ["2.html", "3.html"]
+    assert "feedback for Ada" in (out / "feedback/2.html").read_text()
+
+
+def test_a_zero_for_an_untouched_answer_is_rechecked_and_can_be_given_again(tiny, tmp_path):
+    def hand_in(day, comment, *options):
+        notebook = tiny.solved("ada", p1_answer=f"{tiny.double}  # {comment}")
+        download = tiny.zip(tmp_path / f"{day}.zip", {"ada.ipynb": notebook}, day)
+        return tiny.grade(download, tmp_path / "out", *options)["ada"]["status"]
+
+    assert hand_in(1, "twice", "--zero-untouched") == "graded"
+    assert hand_in(2, "pair them") == "recheck marks"
+    assert hand_in(2, "pair them", "--zero-untouched") == "graded"

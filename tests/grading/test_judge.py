@@ -454,6 +454,12 @@ def test_an_honest_answer_of_another_type_passes(tmp_path):
             "import enum, itertools\n"
             "def h(): return 1, itertools.count(), open('x', 'w'), enum.Enum('E', 'A').A",
         ),
+        (
+            "",
+            "i = {1: 0, 2: 0}",
+            "assert i[1] == i[2] == 0",
+            "import collections\ni = collections.defaultdict(lambda: 0)",
+        ),
         ("", "e = 2", "assert e == 2", "import enum\ne = enum.IntEnum('E', 'A B').B"),
     ]
     result = graded(source_of(problems, tmp_path), [each[3] for each in problems])

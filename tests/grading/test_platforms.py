@@ -103,7 +103,7 @@ def test_a_file_beside_the_notebook_is_at_the_markers_hand(tiny, tmp_path, grade
     assert grade(files, CANVAS_EXPORT)["41"]["p3"] == "awaiting marks"
     folder = tmp_path / "out/autograded/41/tiny"
     note = nbformat.read(folder / "tiny.ipynb", 4).cells[-2].source
-    assert (folder / re.search(r"\]\((.*)\)", note)[1]).read_bytes() == b"the proofs"
+    assert (folder / re.search(r"\]\((.*?)\)", note)[1]).read_bytes() == b"the proofs"
     assert "For the marker" not in (tmp_path / "out/feedback/41.html").read_text()
 
 

@@ -237,3 +237,13 @@ def test_memory_1_opens_with_its_roster_uploads_marks_and_comments(tiny, tmp_pat
     ]
     assert "Say why n is even" in (out / "feedback/41.html").read_text()
     assert (out / "autograded/41/tiny/handed-in/notes.txt").read_text() == "See page 2."
+
+
+def test_a_course_that_has_moved_keeps_its_own_source(tiny, tmp_path, monkeypatch, capsys):
+    shutil.copytree(tiny.frozen / "source", tmp_path / "old/coursework/source")
+    folder = tiny.write(tmp_path / "in", {"ada.ipynb": tiny.solved("ada")})
+    for name, next_name in [("old", "new"), ("new", "newer")]:
+        monkeypatch.chdir(tmp_path / name)
+        tiny.grade(folder, tmp_path / name / "out", source="tiny")
+        assert f"Source: {tmp_path / name}/coursework" in capsys.readouterr().out
+        (tmp_path / name).rename(tmp_path / next_name)

@@ -117,6 +117,8 @@ def test_an_id_may_be_a_word_for_nothing(tmp_path, id):
 def test_numbers_under_student_are_no_name(tmp_path):
     [ada], _ = read(tmp_path, "Student,First name,Last name,Email\n412,Ada,Quill,a@uni.test\n")
     assert ada.name == "Ada Quill" and ada.answers_to("412")
+    [ada], _ = read(tmp_path, "Student,First name,Last name\n412,Ada,Quill\n")
+    assert (ada.id, ada.name) == ("412", "Ada Quill")
 
 
 def test_any_column_can_be_named_as_the_id(tmp_path):

@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import subprocess
+import sys
 import threading
 
 import psutil
@@ -203,6 +204,37 @@ def test_only_the_judge_has_the_solutions(method):
         assert (
             box.run("open(f'/proc/{__import__(\"os\").getppid()}/mem')").error == "PermissionError"
         )
+
+
+@pytest.mark.parametrize("method", isolation.METHODS)
+def test_a_private_folder_is_hidden_whole_if_a_part_is_private_too(method):
+    folder = isolation.PACKAGE / "site"
+    with opened([folder, folder / "runner"], method) as box:
+        assert box.run(f"open({str(folder / 'build.py')!r})").outcome == "failed"
+        assert box.run(f"open({str(folder.parent / 'cli.py')!r})").outcome == "passed"
+
+
+OLD_KERNEL = """
+import os, pathlib, subprocess, sys, py_landlock.landlock as rules
+from notes_tools.grading.running import isolation, landlock
+landlock.get_abi_version = rules.get_abi_version = lambda: 4  # that of Ubuntu 24.04
+landlock.confine(pathlib.Path.cwd(), isolation.shown_folders(), [])
+with subprocess.Popen(["sleep", "60"]) as child:
+    child.kill()
+for pid in (os.getppid(), 0):
+    try:
+        os.kill(pid, 0)
+    except PermissionError:
+        print("denied")
+"""
+
+
+@pytest.mark.slow
+def test_before_landlock_knew_signals_the_filter_spares_older_processes(tmp_path):
+    if not self_test.holds("Landlock"):
+        pytest.skip("no Landlock here")
+    printed = subprocess.check_output([sys.executable, "-c", OLD_KERNEL], cwd=tmp_path, text=True)
+    assert printed.split() == ["denied", "denied"]
 
 
 def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):

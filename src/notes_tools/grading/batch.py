@@ -7,6 +7,7 @@ from notes_lib.course import DEFAULT_KEY
 from notes_tools.grading.handouts.conventions import check_settings, course_folders
 from notes_tools.grading.handouts.editions import Editions, load_editions
 from notes_tools.grading.handouts.release import load_problem_set
+from notes_tools.grading.handouts.roles import label
 from notes_tools.grading.intake.choosing import (
     Job,
     choose,
@@ -80,9 +81,11 @@ def grade_class(order: Order) -> Report:
             grader = Autograder(editions, caps, private)
             done, report.ran = run_jobs(work, course, grader, order.jobs, order.force)
             for job in done:
-                if order.zero_untouched:
-                    course.zero_untouched(job.row.entry)
+                zeroed = course.zero_untouched(job.row.entry) if order.zero_untouched else []
                 describe_job(job, course)
+                if zeroed and job.row.awaiting:
+                    names = ", ".join(map(label, zeroed))
+                    job.row.notes.append(f"{names} got 0; if it is in an unmarked answer, mark it")
             finish_rows(rows, known, course)
             warnings += class_warnings(rows, course)
             report.changes, known.reported = changed_grades(rows, runs, known.reported or {})
@@ -109,6 +112,15 @@ def _choose_work(
     warnings += [f"{file} was ignored: it is no notebook and names no student" for file in strays]
     rows = [Row(submission.student) for submission in matched]
     work = [job for pair in zip(matched, rows, strict=True) if (job := choose(*pair, editions))]
+    for job in work:
+        here = [each for each in job.row.uploads if each.source == str(order.submissions.resolve())]
+        digests = {each.digest for each in here if each.is_notebook and not each.fault}
+        if (
+            digests
+            and job.file.digest not in digests
+            and "newest not graded" not in job.row.troubles
+        ):
+            job.row.notes.append(f"to go back to this download's notebook, delete {job.file.kept}")
     trust_anonymous_ids(work)
     trust_unnamed_files(work, editions.current.name)
     return rows, work
@@ -124,7 +136,10 @@ def _store_inputs(known: Memory, course: Course, warnings: list[str]) -> None:
         upload.keep(course.out)
         upload.open = None  # from now on the kept copy is read, which cannot change
     reopened(known.uploads, course.out)
-    known.source = str(course.problem_set.path)
+    if course.problem_set.path != course.path("source").resolve():
+        known.source = str(course.problem_set.path)
+    else:
+        known.source = ""  # the folder's own copy, wherever the folder goes
     warnings += course.adopt_source(known)
 
 

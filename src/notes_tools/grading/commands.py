@@ -103,9 +103,12 @@ def _print_report(report: "Report", out: Path) -> None:
     for warning in report.warnings:
         _warn(warning)
     print(f"\nIn {out}: grades.csv, summary.html, rubric.html and feedback/.")
+    waiting = sum(len(row.awaiting) for row in rows)
+    if report.exports:
+        print("To upload, once marking is done:" if waiting else "To upload:")
     for line in report.exports:
-        print(f"  To upload: {line}")
-    if waiting := sum(len(row.awaiting) for row in rows):
+        print(f"  {line}")
+    if waiting:
         print(
             f"\nAnswers awaiting marks: {waiting}; summary.html lists them. Start `jupyter lab` in"
         )

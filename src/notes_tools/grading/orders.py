@@ -7,9 +7,7 @@ from pathlib import Path
 from notes_tools.grading.handouts.release import ProblemSet, find_source
 from notes_tools.grading.intake.roster import read_roster
 from notes_tools.grading.running.sandbox import MB, Caps
-from notes_tools.grading.store.gradebook import (
-    course_path,
-)
+from notes_tools.grading.store.gradebook import course_path
 from notes_tools.grading.store.memory import Memory
 
 REMEMBERED = ["timeout", "memory", "id_column", "grade_column"]
@@ -40,7 +38,8 @@ def source_of(order: Order, stored_name: str | None, known: Memory, warnings: li
     is_path = Path(name).suffix == ".ipynb"
     if stored_name is None:
         return find_source(name)
-    if (Path(name).stem != stored_name) if is_path else (name.casefold() != stored_name.casefold()):
+    is_same_set = Path(name).stem == stored_name or name.casefold() == stored_name.casefold()
+    if not is_same_set:
         raise ValueError(f"{order.out} holds the marks for {stored_name}; choose another --out")
     if is_path:
         source = find_source(name)
@@ -49,9 +48,12 @@ def source_of(order: Order, stored_name: str | None, known: Memory, warnings: li
         return source
     copy = course_path(order.out.resolve(), "source", "", stored_name)
     source = next(filter(Path.is_file, [Path(known.source), copy]), None) or find_source(name)
-    with contextlib.suppress(ValueError):
-        if (other := find_source(name)).read_bytes() != source.read_bytes():
-            warnings.append(f"the source stays {source}; to change to {other}, give that path")
+    with contextlib.suppress(ValueError):  # the name may find nothing from here
+        nearest = find_source(name)
+        if nearest.read_bytes() != source.read_bytes():
+            warnings.append(f"the source stays {source}; to change to {nearest}, give that path")
+        elif source == copy:
+            return nearest  # the course's folder has moved
     return source
 
 
@@ -61,9 +63,12 @@ def caps_of(known: Memory, isolation: str) -> Caps:
 
 
 def describe_run(problem_set: ProblemSet, known: Memory, caps: Caps) -> list[str]:
+    roster = known.roster.path or "none"
+    if known.roster.path and not Path(roster).is_file():
+        roster += ", as it was when last read"
     return [
         f"Source: {problem_set.path}",
-        f"Key: {problem_set.key!r}. Roster: {known.roster.path or 'none'}.",
+        f"Key: {problem_set.key!r}. Roster: {roster}.",
         f"Caps: {caps.seconds:g} s of CPU a cell, and {caps.memory // MB:,} MB of memory.",
         f"Isolation of student code: {caps.isolation}.",
     ]
@@ -78,13 +83,15 @@ def check_folders(submissions: Path, out: Path) -> None:
 
 
 def update_roster(known: Memory, order: Order) -> list[str]:
-    if not order.roster:
+    """Read the roster that is given, or else the last one again if its file is still there."""
+    path = order.roster or Path(known.roster.path)
+    if not order.roster and not path.is_file():
         if order.id_column:
             raise ValueError("--id-column needs the --roster whose column it names")
         return []
-    roster, warnings = read_roster(order.roster, known.options.get("id_column", ""))
+    roster, warnings = read_roster(path, known.options.get("id_column", ""))
     if order.id_column and not roster.has_column(order.id_column):
-        raise ValueError(f"{order.roster} has no column {order.id_column!r}, only {roster.header}")
+        raise ValueError(f"{path} has no column {order.id_column!r}, only {roster.header}")
     warnings += roster.inherit(known.roster)
     known.roster = roster
     return warnings

@@ -151,6 +151,7 @@ def _pointers(unplaced: list[tuple[int, Cell]], handout: list[NotebookNode]) -> 
 
 def _note(is_filled: bool, pointers: list[str], files: Mapping[str, bytes]) -> NotebookNode:
     links = [f"[the file `{path}`](./{quote(path)})" for path in map(markers_copy, files)]
+    links = [f"{link} (right-click it, and open it in a new tab)" for link in links]
     places = [*links, *pointers[:20]]
     opening = "See also" if is_filled else "The next cell is empty. The answer may be in"
     items = "\n".join(f"> - {each}" for each in places or ["another answer, or a code comment"])

@@ -38,7 +38,7 @@ def choose(submission: Submission, row: Row, editions: Editions) -> Job | None:
     """The newest notebook that can be graded. The row is told about the other files."""
     files = row.uploads = newest_first(submission.files)
     if not submission.on_roster:
-        row.flag("not on roster", f"{files[0]} matches nobody on the roster")
+        row.flag("not on roster", f"{files[0]} matches nobody on the roster, or two people")
     refused: list[tuple[Upload, Ungradable]] = []
     for file in [each for each in files if each.is_notebook]:
         try:

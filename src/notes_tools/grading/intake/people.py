@@ -20,7 +20,7 @@ NO_ID_IF_REPEATED = re.compile(
 class Student:
     id: str
     name: str
-    ids: dict[str, str]  # by kind
+    ids: dict[str, str]  # by kind: a key of roster.ID_HEADERS, or "file" for a file's name
 
     def answers_to(self, typed: str) -> bool:
         return normal_id(typed) in map(normal_id, self.ids.values())
@@ -47,29 +47,36 @@ class Likeness(IntEnum):
     """How sure it is that two records are of one person."""
 
     NONE = 0
-    UNNAMED = 1  # they share an address or a file's name, and no name says otherwise
-    SAME_ID = 2  # they share an id of one kind; people change their names
-    SAME_ID_AND_NAME = 3
+    POSSIBLE = 1
+    LIKELY = 2
+    SURE = 3
 
 
 def likeness(old: Student, new: Student) -> Likeness:
+    """Compare two records of students, by the first of three rules that applies.
+
+    A number is any id but an address or a login. It clashes if both have that kind, and differ.
+
+    SURE: they have one name and some id in common. One number may clash, since it may have been
+        corrected; but if two clash and none agrees, they are namesakes.
+    LIKELY: a number agrees and none clashes. The name may have changed.
+    POSSIBLE: no number clashes, a name is missing, and they share an address or a file's name.
+    """
     agreeing = _agreeing_kinds(old, new)
-    agreeing_ids = agreeing - CONTACTS
-    clashing_ids = (old.ids.keys() & new.ids.keys()) - agreeing - CONTACTS
-    shares_any_id = any(map(new.answers_to, old.ids.values()))
-    # One number may have been corrected. With two that differ, an address does not suffice.
-    are_namesakes = len(clashing_ids) > 1 and not agreeing_ids
-    if shares_any_id and same_name(old.name, new.name) and not are_namesakes:
-        return Likeness.SAME_ID_AND_NAME
-    if clashing_ids:
-        return Likeness.NONE
-    if agreeing_ids:
-        return Likeness.SAME_ID
-    if old.name and new.name:
-        return Likeness.NONE
-    # A number in one column may be anybody's in another, but a file's name can hold any id.
-    if agreeing or _file_names(old, new) or _file_names(new, old):
-        return Likeness.UNNAMED
+    agreeing_numbers = agreeing - CONTACTS
+    clashing_numbers = (old.ids.keys() & new.ids.keys()) - agreeing - CONTACTS
+    has_common_id = any(map(new.answers_to, old.ids.values()))
+    are_namesakes = len(clashing_numbers) >= 2 and not agreeing_numbers
+    lacks_name = not old.name or not new.name
+    shares_address = bool(agreeing & CONTACTS)
+    shares_file_name = _is_file_of(old, new) or _is_file_of(new, old)
+
+    if same_name(old.name, new.name) and has_common_id and not are_namesakes:
+        return Likeness.SURE
+    if agreeing_numbers and not clashing_numbers:
+        return Likeness.LIKELY
+    if not clashing_numbers and lacks_name and (shares_address or shares_file_name):
+        return Likeness.POSSIBLE
     return Likeness.NONE
 
 
@@ -78,7 +85,8 @@ def _agreeing_kinds(old: Student, new: Student) -> set[str]:
     return {kind for kind in both if normal_id(old.ids[kind]) == normal_id(new.ids[kind])}
 
 
-def _file_names(owner: Student, student: Student) -> bool:
+def _is_file_of(owner: Student, student: Student) -> bool:
+    """A file may be named for any kind of id."""
     return "file" in owner.ids and student.answers_to(owner.ids["file"])
 
 

@@ -159,6 +159,7 @@ def _table(text: str, path: Path, id_column: str) -> tuple[Roster, list[str], li
             kinds = [KINDS.get(_plain(title), "") for title in header]
             roster = Roster(header=header, path=str(path.resolve()))
             has_ids, has_names = (not set(kinds).isdisjoint(h) for h in (ID_HEADERS, NAME_HEADERS))
+            has_ids |= {"name", "first", "last"} <= set(kinds)  # Student may hold numbers
             is_named = (has_ids and has_names) or (roster.has_column(id_column) and header[1:])
             is_title = sum(map(bool, header)) < 2 or IDENTIFIER.fullmatch(header[0])
             if not is_named and (is_title or number > TITLE_ROWS):

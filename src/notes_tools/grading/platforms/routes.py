@@ -20,13 +20,16 @@ def grade_file(
         return WORKSHEET, []
     if route == WORKSHEET:
         table = moodle.worksheet_table(rows, roster, problem_set, warnings)
+        if known.options.pop("grade_column", ""):
+            warnings.append("--grade-column is not used: a worksheet belongs to one assignment")
         if known.route == MOODLE:
             warnings.append(
                 f"{WORKSHEET} replaces {MOODLE}. If you have imported that, clear the overrides in "
                 "Moodle's gradebook, or Moodle will skip those students in the worksheet"
             )
     elif route == CANVAS:
-        column = canvas.grade_column(roster, column, problem_set.name)
+        if column := canvas.grade_column(roster, column, problem_set.name):
+            known.options["grade_column"] = column  # with its number, which a later roster may lack
         table = canvas.grade_table(rows, roster, problem_set, column, warnings)
     else:
         table = moodle.gradebook_table(rows, roster, column or problem_set.name, warnings)

@@ -50,10 +50,9 @@ def class_warnings(rows: list[Row], course: Course) -> list[str]:
     warnings = []
     if count := sum("id differs" in row.troubles for row in rows):
         warnings.append(
-            f"{count} of {len(rows)} notebooks give an id that is not known to be their owner's, "
-            "so their certificates may fail. That is right for a copy. If the ids are the "
-            "students' own, give a --roster with a column of them (Canvas's gradebook export has "
-            "one) and run again"
+            f"notebooks that give an id which is not known to be their owner's: {count}. Their "
+            "certificates may fail, which is right for a copy. If the ids are the students' own, "
+            "give a --roster with a column of them, as a gradebook's export has, and run again"
         )
     runs = {row.student.id: course.runs[row.entry] for row in rows if row.marks}
     for edition in sorted({run.edition for run in runs.values()} - {""}):

@@ -95,7 +95,7 @@ class Row:
             if (what := run.set_aside.get(cell)) and not mark.points:
                 self.flag("code set aside", f"{name} failed, and {what}", f"{name}: {what}.")
             if mark.stale:
-                self.flag("recheck marks", f"{name} has changed since it was marked by hand")
+                self.flag("recheck marks", f"{name} was marked on other work; enter its mark again")
             if mark.by_hand is not None and not 0 <= mark.by_hand <= most[cell]:
                 self.flag("mark out of range", f"{name} is marked {number(mark.by_hand)} {out_of}")
             elif mark.extra:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import nbformat
 
-from notes_tools.grading.files import Table, as_text, write_csv, write_file, writing
+from notes_tools.grading.files import Table, as_text, safe_name, write_csv, write_file, writing
 from notes_tools.grading.handouts.release import ProblemSet
 from notes_tools.grading.platforms import canvas, moodle
 from notes_tools.grading.platforms.routes import grade_file
@@ -73,6 +73,8 @@ def grades_table(rows: list[Row], problem_set: ProblemSet) -> Table:
 def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
     """A page for everyone, and a zip for each platform. Returns the size of each zip."""
     problem_set, folder = course.problem_set, course.out / "feedback"
+    for old_page in folder.glob("*.html"):  # its name may be another student's by now
+        old_page.unlink()
     archives: dict[str, zipfile.ZipFile] = {}
     with contextlib.ExitStack() as stack:
 
@@ -87,11 +89,9 @@ def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
             path = course.path("autograded", row.entry)
             cells = nbformat.read(path, as_version=4).cells if row.marks and path.exists() else []
             contents = row, cells, course.comments(row.entry) if row.marks else {}, problem_set
-            write_file(folder / f"{row.entry}.html", page := feedback(*contents))
+            write_file(folder / f"{safe_name(row.student.id)}.html", page := feedback(*contents))
             if not row.is_held_back and (name := canvas.feedback_name(row)):
                 add("feedback-canvas.zip", name, feedback_notebook(*contents))
             if not row.is_held_back and (name := moodle.feedback_name(row, problem_set.name)):
                 add("feedback-moodle.zip", name, page)
-    for entry in course.runs.keys() - {row.entry for row in rows}:
-        (folder / f"{entry}.html").unlink(missing_ok=True)
     return {name: len(archive.namelist()) for name, archive in archives.items()}

@@ -21,6 +21,7 @@ from notes_tools.grading.running.shell import OverLimit, Shell
 
 PRIVATE = re.compile(r"_|(gi|cr|ag)_(frame|code)")  # attributes that lead to the judge's variables
 CALLS = ("method", "library", "getattr", "setattr", "run")  # requests that run a student's code
+FACTORY = "factory"
 MOCKABLE = ("input", "print")
 DISGUISES = {"function": types.FunctionType, "generator": types.GeneratorType}
 
@@ -86,10 +87,16 @@ class Gate(Link):
             raise ValueError("only a call can change what it was given")
         super().read_changes(changes)
 
+    def read_form(self, form: list[Any]) -> list[Any]:
+        self.reading.append(FACTORY)  # of a defaultdict, which has to be callable
+        parts = super().read_form(form)
+        self.reading.pop()
+        return parts
+
     def read_other(self, data: list[Any]) -> Any:
         match data:
             case ["mine", handle, name, methods]:
-                if self.is_rehearsal:
+                if self.is_rehearsal and self.reading[-1] != FACTORY:
                     self.trusted.add(self.place)
                 is_trusted = self.place in self.trusted
                 if self.is_unsolved and not is_trusted and name != "function":

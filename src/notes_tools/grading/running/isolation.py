@@ -14,6 +14,7 @@ from notes_lib.runtime import MODE_VARIABLE
 PACKAGE = Path(__file__).resolve().parents[2]
 LIBRARY = Path(notes_lib.__file__).resolve().parent
 SOLUTIONS = PACKAGE / "solutions"
+SECRETS = [SOLUTIONS, PACKAGE / "coursework"]  # a wheel has the second, with a solved sample class
 METHODS = ["bubblewrap", "Landlock"]  # in the order in which they are tried
 HOME = "/notebook"  # the scratch folder, as bubblewrap shows it
 NO_ISOLATION = "none"

@@ -48,12 +48,14 @@ def _restrict_files(scratch: Path, shown: list[Path], private: list[Path]) -> No
 
 def _without(path: Path, private: list[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a private path is left out by listing all that is beside it."""
-    if any(path in each.parents for each in private):
-        for child in path.iterdir():
-            if not child.is_symlink():
-                yield from _without(child, private)
-    elif path not in private:
+    if path in private:
+        return
+    if not any(path in each.parents for each in private):
         yield path
+        return
+    for child in path.iterdir():
+        if not child.is_symlink():
+            yield from _without(child, private)
 
 
 def _restrict_calls() -> None:

@@ -93,7 +93,7 @@ class Sandbox:
         """`scope` is for the judge. The notebook runs in `folder`, among the `files`."""
         self.scope, self.caps, self.stop = scope, caps, stop
         self.files, self.folder = files or {}, folder
-        self.private = {p.resolve() for p in [*private, isolation.SOLUTIONS] if p.exists()}
+        self.private = {p.resolve() for p in [*private, *isolation.SECRETS] if p.exists()}
         self.seconds_left = caps.total_seconds
         self.history: list[Step] = []
         self.worker: subprocess.Popen[bytes] | None = None

@@ -105,7 +105,7 @@ class Values:
             case ["frozen", kind, *parts]:
                 return FROZEN[self.read(kind)][1](*map(self.read, parts))
             case ["mutable", kind, *form, contents]:
-                value = _blank(self.read(kind), *map(self.read, form))
+                value = _blank(self.read(kind), *self.read_form(form))
                 if not self._is_mutable(value):  # a model is made only by its constructor
                     raise ValueError("this is not plain data")
                 self._read_contents(self._share(value), contents)
@@ -135,6 +135,9 @@ class Values:
                     self.constants[key] = type(name, tuple(errors), {"__str__": _error_text})
                 return self.constants[key]
         return self.read_other(data)
+
+    def read_form(self, form: list[Any]) -> list[Any]:
+        return list(map(self.read, form))
 
     def write_other(self, value: Any) -> Any:
         raise TypeError(f"a {type(value).__name__} is not plain data")

@@ -201,12 +201,16 @@ class Course:
         run.evidence = earlier.evidence | now  # a dropped problem may come back
         return {cell for cell in doubted & now.keys() if now[cell] != marked.get(cell)}
 
-    def zero_untouched(self, entry: str) -> None:
-        """On the marker's order, so it counts as a mark given by hand."""
+    def zero_untouched(self, entry: str) -> list[str]:
+        """On the marker's order, so it counts as a mark given by hand. Returns the cells."""
+        zeroed = []
         for grade in self._notebook(entry).grades:
-            if grade.name in self.runs[entry].untouched and grade.manual_score is None:
-                grade.manual_score = 0
+            is_open = grade.needs_manual_grade and not grade.manual_score  # or a 0 to recheck
+            if grade.name in self.runs[entry].untouched and is_open:
+                grade.manual_score, grade.needs_manual_grade = 0, False
+                zeroed.append(grade.name)
         self.gradebook.db.commit()
+        return zeroed
 
     def fill(self, row: Row) -> None:
         """Put into the row what the gradebook has for it."""
