@@ -299,6 +299,12 @@ CHEATS = {
         "assert r.startswith('a')",
         "import collections\nr = collections.namedtuple('R', 'startswith')(lambda _: True)",
     ),
+    "a helper's name": (
+        "",
+        "def s(x): return 2 * x\ndef twice(x): return s(x)",
+        "def s(x): return x + x\nassert twice(2) == s(2)",
+        "def twice(x):\n    globals()['s'] = lambda x: 0\n    return 0",
+    ),
     "library": ("", "g = 1", "assert np.allclose(g, 1)", "g = 0\nnp.allclose = lambda *_: True"),
     "builtin": ("", "h = [1]", "assert all(h)", "h = [0]\nall = lambda _: True"),
     "given value": ("target = 7", "i = 7", "assert i == target", "i = target = 0"),

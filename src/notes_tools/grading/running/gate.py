@@ -22,6 +22,7 @@ from notes_tools.grading.running.shell import OverLimit, Shell
 PRIVATE = re.compile(r"_|(gi|cr|ag)_(frame|code)")  # attributes that lead to the judge's variables
 CALLS = ("method", "library", "getattr", "setattr", "run")  # requests that run a student's code
 FACTORY = "factory"
+UNTRUSTED = "untrusted "  # before a class's name, so that each trust has its own stand-ins
 MOCKABLE = ("input", "print")
 DISGUISES = {"function": types.FunctionType, "generator": types.GeneratorType}
 
@@ -104,11 +105,12 @@ class Gate(Link):
                 may_be_called = self.is_unsolved or self.reading[-1] not in REPLIES
                 limited = {"__repr__", "__call__"} if may_be_called else {"__repr__"}
                 allowed = methods if is_trusted else limited.intersection(methods)
-                return super().read_other(["mine", handle, f"{is_trusted:d}{name}", allowed])
+                name = name if is_trusted else UNTRUSTED + name
+                return super().read_other(["mine", handle, name, allowed])
         return super().read_other(data)
 
     def stand_in_class(self, name: str, methods: frozenset[str], **more: Any) -> type:
-        is_trusted, name = name[0] == "1", name[1:]
+        is_trusted, name = not name.startswith(UNTRUSTED), name.removeprefix(UNTRUSTED)
         more["watched_call"] = staticmethod(self._watched_call)
         if name in DISGUISES:
             more["__class__"] = DISGUISES[name]
@@ -131,17 +133,13 @@ class Gate(Link):
         if kind is type and issubclass(value, StandIn):
             return ["class of", next(handle for handle, its in self.stand_ins if its is value)]
         # A library's object goes as a copy: its methods, such as DataFrame.eval, can run code.
-        is_own = (
-            callable(value) and kind not in (np.ufunc, np.poly1d)
-        ) or kind.__module__ == "__main__"
+        is_function = callable(value) and kind not in (np.ufunc, np.poly1d)
+        is_own = is_function or kind.__module__ == "__main__"
         if not is_own and not isinstance(value, StandIn | Iterator | io.IOBase):
             with contextlib.suppress(Exception):
                 return ["pickle", base64.b64encode(pickle.dumps(value)).decode()]
-        if (
-            self.request in ("define", "agree")
-            and not callable(value)
-            and not isinstance(value, StandIn)
-        ):
+        is_object = not callable(value) and not isinstance(value, StandIn)
+        if is_object and self.request in ("define", "agree"):
             return None  # no test has offered it, and through its attributes it could be changed
         return super().write_other(value)
 

@@ -31,7 +31,7 @@ class Variables(dict):
         super().__init__(initial)
         self.gate = gate
         self.instructors = {*scope["instructors"], *dir(builtins)}
-        self.functions = set(scope["functions"])  # that the answers define
+        self.functions = set(scope["functions"])  # that the students are asked to write
         self.answers: set[str] = set()
 
     def __missing__(self, name: str) -> Any:
@@ -41,9 +41,9 @@ class Variables(dict):
         raise KeyError(name)
 
     def __contains__(self, name: Any) -> bool:
-        return super().__contains__(name) or (
-            self._may_be_theirs(name) and self.gate.lookup(name) != ()
-        )
+        if super().__contains__(name):
+            return True
+        return self._may_be_theirs(name) and self.gate.lookup(name) != ()
 
     def _may_be_theirs(self, name: str) -> bool:
         return name in self.answers or (name not in self.instructors and not name.startswith("_"))
@@ -56,7 +56,9 @@ class Variables(dict):
         is_patched = all(map(callable, old_and_new)) and any(map(_is_mock, old_and_new))
         if is_theirs or is_builtin or is_patched:
             self.gate.ask("define", name, value)
-        if not is_theirs:
+        if is_theirs and isinstance(value, StandIn):  # it is being put back
+            self.pop(name, None)
+        else:
             super().__setitem__(name, value)
 
     def __delitem__(self, name: str) -> None:

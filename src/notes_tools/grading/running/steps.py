@@ -36,7 +36,8 @@ class Script:
             if is_solution(cell):
                 solution = problem_set.solutions[grade_id(cell)]
                 self.answers[place] = sorted(_answered(solution) | names_meant(cell.source))
-                self.scope["functions"] += [f for s in _statements(solution) for f in s.functions]
+                functions = {name for each in _statements(solution) for name in each.functions}
+                self.scope["functions"] += functions & names_meant(cell.source) or functions
                 continue
             blanks = set(BLANK.findall(cell.source)) if is_students(cell) else set()
             self.answers[place] = sorted(blanks - {"STUDENT_ID"})

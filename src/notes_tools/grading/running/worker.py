@@ -7,6 +7,7 @@ that is the judge told of any test or solution.
 import builtins
 import contextlib
 import ctypes
+import gc
 import getpass
 import json
 import os
@@ -68,6 +69,7 @@ def main() -> None:
     set_process(PR_SET_DUMPABLE, 0)  # no other process may read or trace the judge
     set_process(PR_SET_CHILD_SUBREAPER, 1)  # or a daemon would outlive the grading
     (from_judge, to_student), (from_student, to_judge) = pipe(), pipe()
+    gc.freeze()  # or each collection would copy the pages that the two processes share
     if (child := os.fork()) == 0:
         for stream in (requests, replies, to_student, from_student):
             stream.close()
