@@ -4,7 +4,9 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
+from jupyter_client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -32,23 +34,36 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def manager(sockets: Path) -> AsyncKernelManager:
-    """For a kernel of this very Python, with its sockets in the given folder."""
+class _Manager(AsyncKernelManager):
+    def client(self, **options: Any) -> AsyncKernelClient:  # type: ignore[override]
+        made = super().client(**options)
+        made.context.rcvhwm = 0  # no limit; ZeroMQ drops the messages that a full queue refuses
+        return made
+
+
+def new_client(notebook: NotebookNode, sockets: Path, **options: Any) -> NotebookClient:
+    """For a kernel of this very Python. It gets all output, however far it lags behind."""
     # With no kernel directories, it makes no difference what else is registered.
-    made = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    manager = _Manager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     if os.name == "posix":  # kernels that start together can pick the same TCP port
-        made.transport, made.ip = "ipc", str(sockets / "kernel")
-    return made
+        manager.transport, manager.ip = "ipc", str(sockets / "kernel")
+    return NotebookClient(
+        notebook,
+        km=manager,
+        timeout=CELL_TIMEOUT,
+        startup_timeout=CELL_TIMEOUT,
+        iopub_timeout=CELL_TIMEOUT,
+        raise_on_iopub_timeout=True,
+        **options,
+    )
 
 
 def run(notebook: NotebookNode, path: Path, mode: str) -> None:
     """Fill in the outputs of the notebook from `path`, or raise ValueError if a cell fails."""
     with tempfile.TemporaryDirectory() as sockets:
-        client = NotebookClient(
+        client = new_client(
             notebook,
-            km=manager(Path(sockets)),
-            timeout=CELL_TIMEOUT,
-            startup_timeout=CELL_TIMEOUT,
+            Path(sockets),
             record_timing=False,
             coalesce_streams=True,
             store_widget_state=False,

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from notes_tools.cli import main
@@ -62,8 +61,7 @@ def in_a_kernel(sources, folder):
     cells = [new_code_cell(source, metadata={"tags": ["raises-exception"]}) for source in sources]
     notebook = new_notebook(cells=cells, metadata=nbformat.from_dict(METADATA))
     place = {"metadata": {"path": folder}}
-    manager = kernel.manager(folder)
-    NotebookClient(notebook, km=manager, resources=place).execute(cleanup_kc=True)
+    kernel.new_client(notebook, folder, resources=place).execute(cleanup_kc=True)
     return [[as_text(output) for output in joined(cell.outputs)] for cell in notebook.cells]
 
 
