@@ -20,7 +20,7 @@ body { font: 1rem/1.55 system-ui, sans-serif; margin: 2rem auto; padding: 0 1rem
 table { border-collapse: collapse; display: block; overflow-x: auto; }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #8886; text-align: left;
   vertical-align: top; }
-td:first-child, th { white-space: nowrap; }
+td:first-child { white-space: nowrap; }
 td ul { margin: 0; padding-left: 1rem; overflow-wrap: anywhere; min-width: 16rem; }
 pre { background: #8881; padding: .6rem; white-space: pre-wrap; font-size: .85rem; }
 pre.output { background: none; max-height: 20rem; overflow: auto; }
