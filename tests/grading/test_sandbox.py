@@ -6,8 +6,8 @@ import select
 import signal
 import socket
 import subprocess
-import sys
 import threading
+from unittest import mock
 
 import psutil
 import pytest
@@ -18,7 +18,15 @@ from notes_tools.grading.running import isolation, sandbox, self_test
 from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Sandbox, Step
 from notes_tools.grading.running.steps import _solutions
 
-METHODS = [*isolation.METHODS, isolation.NO_ISOLATION]
+OLD_LANDLOCK = "Landlock of Ubuntu 24.04"  # version 4, which knows nothing of signals
+ISOLATING = [*isolation.METHODS, OLD_LANDLOCK]
+METHODS = [*ISOLATING, isolation.NO_ISOLATION]
+OLD_WORKER = """
+import py_landlock.landlock as rules
+from notes_tools.grading.running import landlock, worker
+landlock.get_abi_version = rules.get_abi_version = lambda: 4
+worker.main()
+"""
 
 
 class Box(Sandbox):
@@ -26,12 +34,22 @@ class Box(Sandbox):
         return super().run(Step(role, source))
 
 
+class OldBox(Box):
+    def _start(self):
+        def start(command, real=subprocess.Popen, **options):
+            return real([*command[: command.index("-m")], "-c", OLD_WORKER], **options)
+
+        with mock.patch.object(subprocess, "Popen", start):
+            super()._start()
+
+
 def opened(private=(), method=None, **caps):
+    kind, method = (OldBox, "Landlock") if method == OLD_LANDLOCK else (Box, method)
     if method in isolation.METHODS and not self_test.holds(method):
         pytest.skip(f"no {method} here")
     scope = self_test.NO_SCOPE | {"modules": _solutions()}
     caps = Caps(method or self_test.working_isolation(), **caps)
-    return contextlib.closing(Box(scope, caps, private, threading.Event()))
+    return contextlib.closing(kind(scope, caps, private, threading.Event()))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -70,7 +88,7 @@ def test_only_isolation_keeps_code_from_what_is_outside(tmp_path, method):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", isolation.METHODS)
+@pytest.mark.parametrize("method", ISOLATING)
 def test_a_careless_cell_removes_nothing_beside_its_folder(tmp_path, monkeypatch, method):
     (tmp_path / "gradebook.db").write_text("marks")
     monkeypatch.setattr(sandbox.tempfile, "tempdir", str(tmp_path))
@@ -166,7 +184,7 @@ KERNEL_CELLS = [
 ]
 
 
-@pytest.mark.parametrize("method", isolation.METHODS)
+@pytest.mark.parametrize("method", ISOLATING)
 def test_what_runs_in_a_kernel_runs_here(method):
     with opened(method=method) as box:
         replies = [box.run(code) for code, _ in KERNEL_CELLS]
@@ -192,7 +210,7 @@ def test_a_students_strictness_stays_out_of_the_checks():
         assert box.run(underflow).error == "FloatingPointError"
 
 
-@pytest.mark.parametrize("method", isolation.METHODS)
+@pytest.mark.parametrize("method", ISOLATING)
 def test_only_the_judge_has_the_solutions(method):
     path = isolation.SOLUTIONS / "ps1.py"
     assert "def beam_search" in path.read_text()
@@ -206,7 +224,7 @@ def test_only_the_judge_has_the_solutions(method):
         )
 
 
-@pytest.mark.parametrize("method", isolation.METHODS)
+@pytest.mark.parametrize("method", ISOLATING)
 def test_a_private_folder_is_hidden_whole_if_a_part_is_private_too(method):
     folder = isolation.PACKAGE / "site"
     with opened([folder, folder / "runner"], method) as box:
@@ -214,27 +232,80 @@ def test_a_private_folder_is_hidden_whole_if_a_part_is_private_too(method):
         assert box.run(f"open({str(folder.parent / 'cli.py')!r})").outcome == "passed"
 
 
-OLD_KERNEL = """
-import os, pathlib, subprocess, sys, py_landlock.landlock as rules
-from notes_tools.grading.running import isolation, landlock
-landlock.get_abi_version = rules.get_abi_version = lambda: 4  # that of Ubuntu 24.04
-landlock.confine(pathlib.Path.cwd(), isolation.shown_folders(), [])
-with subprocess.Popen(["sleep", "60"]) as child:
-    child.kill()
-for pid in (os.getppid(), 0):
-    try:
-        os.kill(pid, 0)
-    except PermissionError:
-        print("denied")
+SIGNAL_OF_A_DESCRIPTOR = """
+reading, writing = os.pipe()
+fcntl.fcntl(reading, fcntl.F_SETOWN, {pid})
+fcntl.fcntl(reading, fcntl.F_SETFL, os.O_ASYNC)
+os.write(writing, b"x")
 """
 
 
 @pytest.mark.slow
-def test_before_landlock_knew_signals_the_filter_spares_older_processes(tmp_path):
-    if not self_test.holds("Landlock"):
-        pytest.skip("no Landlock here")
-    printed = subprocess.check_output([sys.executable, "-c", OLD_KERNEL], cwd=tmp_path, text=True)
-    assert printed.split() == ["denied", "denied"]
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "os.kill({pid}, 15)",
+        "os.killpg({pid}, 15)",
+        "signal.pidfd_send_signal(os.pidfd_open({pid}), 15)",
+        pytest.param(SIGNAL_OF_A_DESCRIPTOR, id="SIGIO"),
+    ],
+)
+def test_no_signal_reaches_a_process_that_started_earlier_or_later(method, attempt):
+    with contextlib.ExitStack() as stack:
+
+        def bystander():
+            process = stack.enter_context(subprocess.Popen(["sleep", "60"], start_new_session=True))
+            stack.callback(process.kill)
+            return process
+
+        earlier = bystander()
+        box = stack.enter_context(opened(method=method))
+        box.run("import fcntl, os, signal")
+        later = bystander()
+        for process in (earlier, later):
+            box.run(attempt.format(pid=process.pid))
+            process.send_signal(signal.SIGRTMIN)  # of the signals that wait, this one comes last
+        were_spared = [process.wait() == -signal.SIGRTMIN for process in (earlier, later)]
+    assert were_spared == [method != isolation.NO_ISOLATION] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ISOLATING)
+@pytest.mark.parametrize("role", ["student", "instructor"])
+def test_code_can_signal_the_processes_that_it_started(method, role):
+    child = "child = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
+    cells = [
+        "import multiprocessing, os, signal, subprocess",
+        child + "child.terminate(); assert child.wait() == -15",
+        child + "os.killpg(child.pid, 15); assert child.wait() == -15",
+        "with multiprocessing.Pool(2) as pool: pool.map(abs, [1])",
+        "signal.raise_signal(signal.SIGCONT)",
+    ]
+    with opened(method=method) as box:
+        assert [box.run(code, role).outcome for code in cells] == ["passed"] * len(cells)
+
+
+@pytest.mark.slow
+def test_without_its_guard_a_worker_can_signal_nobody():
+    with opened(method=OLD_LANDLOCK) as box:
+        box.run("import os, pyseccomp")
+        min(box._processes()[1:], key=psutil.Process.create_time).kill()
+        assert box.run("os.kill(os.getpid(), 0)").error == "OSError"
+        own_guard = "pyseccomp.SyscallFilter(pyseccomp.ALLOW)"
+        own_guard = f"calls = {own_guard}; calls.add_rule(pyseccomp.NOTIFY, 'kill'); calls.load()"
+        assert box.run(own_guard).outcome == "failed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ISOLATING)
+def test_nothing_is_left_running_when_the_grader_goes(method):
+    with opened(method=method) as box:
+        box.run("pass")
+        processes = box._processes()
+        box.worker.stdin.close()
+        _, left = psutil.wait_procs(processes, timeout=5)
+        assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
 
 
 def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):
@@ -251,7 +322,7 @@ def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):
 def test_a_worker_that_the_system_kills_is_the_machines_fault():
     with opened() as box:
         box.run("pass")
-        box._processes()[-1].kill()
+        max(box._processes(), key=psutil.Process.create_time).kill()
         with pytest.raises(MachineFault, match="killed"):
             box.run("pass")
 

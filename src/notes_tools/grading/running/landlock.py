@@ -5,7 +5,6 @@ import ctypes
 import errno
 import mmap
 import multiprocessing
-import os
 import socket
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,19 +13,22 @@ from typing import Any
 import pyseccomp as seccomp
 from py_landlock import AccessFs, Landlock, get_abi_version
 
+from notes_tools.grading.running import signals
+
 DEVICES = ["/dev/null", "/dev/zero", "/dev/urandom"]
-DENIED = "socket io_uring_setup keyctl add_key shmget msgget semget mq_open setpriority"
+DENIED = "socket io_uring_setup keyctl add_key shmget msgget semget mq_open setpriority seccomp"
 # Landlock lets these reach any file. Copying a file makes such calls, so they must not fail.
 IGNORED = """chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat
     utimensat setxattr fsetxattr lsetxattr removexattr fremovexattr lremovexattr"""
-SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_open"
-FIRST_ABI_WITH_SIGNALS, GREATEST_PID = 6, 2**22
+FIRST_ABI_WITH_SIGNALS = 6
 CAPABILITIES_VERSION = 0x20080522
 LIBC = ctypes.CDLL(None)
 
 
 def confine(scratch: Path, shown: list[str], private: list[str]) -> None:
     """From now on this process and its children can write in `scratch` and read what is shown."""
+    if get_abi_version() < FIRST_ABI_WITH_SIGNALS:
+        signals.start_guard()
     _restrict_files(scratch, [Path(name).resolve() for name in shown], list(map(Path, private)))
     _restrict_calls()
     if LIBC.capset((ctypes.c_uint32 * 2)(CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()):
@@ -68,10 +70,6 @@ def _restrict_calls() -> None:
     for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
         calls.add_rule(deny, "socketpair", seccomp.Arg(1, seccomp.MASKED_EQ, 0xF, kind))
     calls.add_rule(deny, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))
-    if get_abi_version() < FIRST_ABI_WITH_SIGNALS:  # spare groups, and every older process
-        for name in SIGNALS.split():
-            calls.add_rule(deny, name, seccomp.Arg(0, seccomp.LT, os.getpid()))
-            calls.add_rule(deny, name, seccomp.Arg(0, seccomp.GT, GREATEST_PID))
     calls.load()
 
 

@@ -96,6 +96,7 @@ class Sandbox:
         self.private = {p.resolve() for p in [*private, *isolation.SECRETS] if p.exists()}
         self.seconds_left = caps.total_seconds
         self.history: list[Step] = []
+        self.own_processes = 0  # the judge, and those that isolate it
         self.worker: subprocess.Popen[bytes] | None = None
 
     def run(self, step: Step) -> Reply:
@@ -123,6 +124,7 @@ class Sandbox:
             if self.seconds_left <= 0:
                 return
             raise DidNotStart("Python did not start under these caps")
+        self.own_processes = len(self._processes()) - 1
         self._send(self.scope)
         for number, step in enumerate(self.history):
             self._ask(vars(step), step.role)
@@ -187,9 +189,7 @@ class Sandbox:
         return line, ""
 
     def _has_too_many(self, processes: list[psutil.Process]) -> bool:
-        """The judge and bubblewrap are not the student's."""
-        ours = 2 if self.caps.isolation == "bubblewrap" else 1
-        return len(processes) - ours > self.caps.processes
+        return len(processes) - self.own_processes > self.caps.processes
 
     def _was_killed(self) -> bool:
         """By the system, that is. Bubblewrap reports a signal as 128 plus its number."""

@@ -6,32 +6,25 @@ that is the judge told of any test or solution.
 
 import builtins
 import contextlib
-import ctypes
 import gc
 import getpass
 import json
 import os
 import resource
-import sys
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from notes_tools.grading.running.gate import Gate
 from notes_tools.grading.running.judge import Judge
+from notes_tools.grading.running.process import PR_SET_CHILD_SUBREAPER, PR_SET_DUMPABLE, set_process
 from notes_tools.grading.running.shell import start_shell
 from notes_tools.grading.running.student import Student
 
 CORES_SHOWN = 8
-PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
 
 
 def no_input(*_: object, **__: object) -> NoReturn:
     raise EOFError("input() cannot be used: nobody is at the keyboard during grading")
-
-
-def set_process(option: int, value: int) -> None:
-    if sys.platform == "linux" and ctypes.CDLL(None).prctl(option, value, 0, 0, 0):
-        raise OSError(f"prctl refused the option {option}")
 
 
 def pipe() -> tuple[IO[bytes], IO[bytes]]:
