@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 from unittest import mock
 
 import psutil
@@ -52,6 +53,21 @@ def opened(private=(), method=None, **caps):
     return contextlib.closing(kind(scope, caps, private, threading.Event()))
 
 
+def eventually(find):
+    """Its first true value, or a false one after a minute."""
+    deadline = time.monotonic() + 60
+    while not (found := find()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_only_isolation_keeps_code_from_what_is_outside(tmp_path, method):
     file, inside_package = tmp_path / "gradebook.db", isolation.PACKAGE / "cli.py"
@@ -63,8 +79,7 @@ def test_only_isolation_keeps_code_from_what_is_outside(tmp_path, method):
         local = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         udp.bind(("127.0.0.1", 0))
         local.bind(str(tmp_path / "s"))
-        bystander = stack.enter_context(subprocess.Popen(["sleep", "60"]))
-        stack.callback(bystander.kill)
+        bystander = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
         box = stack.enter_context(opened([inside_package], method))
         attempts = [
             f"assert open({str(file)!r}).read()",
@@ -119,10 +134,8 @@ def test_ordinary_work_runs_under_every_method_and_leaves_no_process(method):
     ]
     with opened(method=method) as box:
         assert [box.run(code).message for code in cells] == [""] * len(cells)
-        box.run("import time; time.sleep(0.2)")
-        [daemon] = [each for each in box._processes() if each.name() == "sleep"]
-    psutil.wait_procs([daemon], timeout=1)
-    assert not daemon.is_running() or daemon.status() == psutil.STATUS_ZOMBIE
+        [daemon] = eventually(lambda: [each for each in box._processes() if each.name() == "sleep"])
+    assert eventually(lambda: has_ended(daemon))
 
 
 @pytest.mark.slow
@@ -255,9 +268,8 @@ def test_no_signal_reaches_a_process_that_started_earlier_or_later(method, attem
     with contextlib.ExitStack() as stack:
 
         def bystander():
-            process = stack.enter_context(subprocess.Popen(["sleep", "60"], start_new_session=True))
-            stack.callback(process.kill)
-            return process
+            process = subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True)
+            return stack.enter_context(process)
 
         earlier = bystander()
         box = stack.enter_context(opened(method=method))
@@ -274,13 +286,18 @@ def test_no_signal_reaches_a_process_that_started_earlier_or_later(method, attem
 @pytest.mark.parametrize("method", ISOLATING)
 @pytest.mark.parametrize("role", ["student", "instructor"])
 def test_code_can_signal_the_processes_that_it_started(method, role):
-    child = "child = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
+    child = "child = subprocess.Popen(['sleep', '6000'], start_new_session=True)\n"
     cells = [
         "import multiprocessing, os, signal, subprocess",
         child + "child.terminate(); assert child.wait() == -15",
         child + "os.killpg(child.pid, 15); assert child.wait() == -15",
         "with multiprocessing.Pool(2) as pool: pool.map(abs, [1])",
         "signal.raise_signal(signal.SIGCONT)",
+        "assert subprocess.run(['sh', '-c', 'kill 0'], start_new_session=True).returncode == -15",
+        "leader = subprocess.Popen('sleep 6000 &', shell=True, start_new_session=True)",
+        "leader.wait(); os.killpg(leader.pid, 15)",
+        "signal.signal(signal.SIGCHLD, lambda *_: None)",
+        "for each in [subprocess.Popen(['sleep', '6000']) for _ in range(10)]: each.terminate()",
     ]
     with opened(method=method) as box:
         assert [box.run(code, role).outcome for code in cells] == ["passed"] * len(cells)
@@ -290,11 +307,14 @@ def test_code_can_signal_the_processes_that_it_started(method, role):
 def test_without_its_guard_a_worker_can_signal_nobody():
     with opened(method=OLD_LANDLOCK) as box:
         box.run("import os, pyseccomp")
-        min(box._processes()[1:], key=psutil.Process.create_time).kill()
+        student = int(box.run("os.getpid()").text)
+        [guard] = [each for each in box._processes()[1:] if each.pid != student]
+        guard.kill()
+        assert eventually(lambda: has_ended(guard))
         assert box.run("os.kill(os.getpid(), 0)").error == "OSError"
-        own_guard = "pyseccomp.SyscallFilter(pyseccomp.ALLOW)"
-        own_guard = f"calls = {own_guard}; calls.add_rule(pyseccomp.NOTIFY, 'kill'); calls.load()"
-        assert box.run(own_guard).outcome == "failed"
+        box.run("calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)")
+        assert box.run("calls.add_rule(pyseccomp.NOTIFY, 'kill')").outcome == "passed"
+        assert box.run("calls.load()").outcome == "failed"
 
 
 @pytest.mark.slow
@@ -304,8 +324,7 @@ def test_nothing_is_left_running_when_the_grader_goes(method):
         box.run("pass")
         processes = box._processes()
         box.worker.stdin.close()
-        _, left = psutil.wait_procs(processes, timeout=5)
-        assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
+        assert eventually(lambda: all(map(has_ended, processes)))
 
 
 def test_a_full_scratch_disk_is_the_machines_fault(monkeypatch):

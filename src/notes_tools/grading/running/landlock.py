@@ -16,6 +16,7 @@ from py_landlock import AccessFs, Landlock, get_abi_version
 from notes_tools.grading.running import signals
 
 DEVICES = ["/dev/null", "/dev/zero", "/dev/urandom"]
+# With seccomp(), code could put a guard of its own in the place of the one in `signals`.
 DENIED = "socket io_uring_setup keyctl add_key shmget msgget semget mq_open setpriority seccomp"
 # Landlock lets these reach any file. Copying a file makes such calls, so they must not fail.
 IGNORED = """chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat

@@ -7,8 +7,10 @@ numbers wrap around. So the filter holds each call until a guard has looked the 
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import signal
+from collections.abc import Callable
 from typing import NoReturn
 
 import psutil
@@ -38,6 +40,7 @@ def start_guard() -> None:
     if os.fork() == 0:
         _guard(calls, listener, worker)
     os.close(listener)  # whoever holds it can let a call through
+    vars(os).update(kill=_retried(os.kill), killpg=_retried(os.killpg))
 
 
 def _guard(calls: seccomp.SyscallFilter, listener: int, worker: psutil.Process) -> NoReturn:
@@ -48,18 +51,34 @@ def _guard(calls: seccomp.SyscallFilter, listener: int, worker: psutil.Process) 
         while os.getppid() == worker.pid:
             with contextlib.suppress(OSError):  # the caller may have gone meanwhile
                 call = calls.receive_notify()
-                error = _objection(ctypes.c_int(call.syscall_args[0]).value, worker)
-                flags = 0 if error else LET_THROUGH
-                calls.respond_notify(seccomp.NotificationResponse(-error, flags, call.id, 0))
+                if _is_ours(ctypes.c_int(call.syscall_args[0]).value, worker):
+                    error, flags = 0, LET_THROUGH
+                else:
+                    error, flags = -errno.ESRCH, 0  # as under bubblewrap, which hides outsiders
+                calls.respond_notify(seccomp.NotificationResponse(error, flags, call.id, 0))
     finally:
         os._exit(0)
 
 
-def _objection(target: int, worker: psutil.Process) -> int:
-    """The error that a signal to `target` gets, or 0. A negative target is that leader's group."""
-    try:
-        process = psutil.Process(abs(target))
-        is_ours = worker in [process, *process.parents()]
-    except psutil.Error:
-        return errno.ESRCH
-    return 0 if is_ours else errno.EPERM
+def _is_ours(target: int, worker: psutil.Process) -> bool:
+    """A negative target is a group, and 0 is the caller's group.
+
+    The worker began a session of its own, so no outsider can be in a group with one of ours.
+    """
+    for process in [worker, *worker.children(recursive=True)]:
+        with contextlib.suppress(ProcessLookupError):
+            if target in (0, process.pid, -os.getpgid(process.pid)):
+                return True
+    return False
+
+
+def _retried(send: Callable[[int, int], None]) -> Callable[[int, int], None]:
+    """A signal to the caller can cut short its wait for the guard, before anything is sent."""
+
+    @functools.wraps(send)
+    def retried(target: int, number: int) -> None:
+        while True:
+            with contextlib.suppress(InterruptedError):
+                return send(target, number)
+
+    return retried
