@@ -45,7 +45,9 @@ class OldBox(Box):
 
 
 def opened(private=(), method=None, **caps):
-    kind, method = (OldBox, "Landlock") if method == OLD_LANDLOCK else (Box, method)
+    kind = Box
+    if method == OLD_LANDLOCK:
+        kind, method = OldBox, "Landlock"
     if method in isolation.METHODS and not self_test.holds(method):
         pytest.skip(f"no {method} here")
     scope = self_test.NO_SCOPE | {"modules": _solutions()}

@@ -13,8 +13,6 @@ from typing import Any
 import pyseccomp as seccomp
 from py_landlock import AccessFs, Landlock, get_abi_version
 
-from notes_tools.grading.running import signals
-
 DEVICES = ["/dev/null", "/dev/zero", "/dev/urandom"]
 # With seccomp(), code could put a guard of its own in the place of the one in `signals`.
 DENIED = "socket io_uring_setup keyctl add_key shmget msgget semget mq_open setpriority seccomp"
@@ -29,6 +27,8 @@ LIBC = ctypes.CDLL(None)
 def confine(scratch: Path, shown: list[str], private: list[str]) -> None:
     """From now on this process and its children can write in `scratch` and read what is shown."""
     if get_abi_version() < FIRST_ABI_WITH_SIGNALS:
+        from notes_tools.grading.running import signals  # or every worker would load psutil
+
         signals.start_guard()
     _restrict_files(scratch, [Path(name).resolve() for name in shown], list(map(Path, private)))
     _restrict_calls()

@@ -65,9 +65,11 @@ def _is_ours(target: int, worker: psutil.Process) -> bool:
 
     The worker began a session of its own, so no outsider can be in a group with one of ours.
     """
+    if target == 0:
+        return True
     for process in [worker, *worker.children(recursive=True)]:
         with contextlib.suppress(ProcessLookupError):
-            if target in (0, process.pid, -os.getpgid(process.pid)):
+            if target in (process.pid, -os.getpgid(process.pid)):
                 return True
     return False
 
