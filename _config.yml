@@ -1,4 +1,12 @@
-title: What One Attention Layer Cannot Do
+title: "What One Attention Layer Cannot Do"
+
+# The public repository that `notes-lib publish` pushes the website and the student edition to.
+repository:
+  url: ""
+
+# Set this to true only if your students may read the solutions.
+allow_public_solutions: false
+
 author: ""
 copyright: ""
 only_build_toc_files: true
@@ -12,10 +20,6 @@ execute:
 
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
-
-# The student edition's home. Left empty, it comes from GitHub Actions or a GitHub origin.
-repository:
-  url: ""
 
 html:
   home_page_in_navbar: false

@@ -1,3 +1,4 @@
+# To drop a page, delete its line here, and keep its file. To drop a part, delete all its lines.
 format: jb-book
 root: book/index
 parts:

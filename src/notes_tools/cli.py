@@ -13,7 +13,8 @@ from notes_tools.grading.commands import add_commands
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        _require(arguments.extra)
+        for extra in (arguments.extra or "").split():
+            _require(extra)
         return arguments.run(arguments) or 0
     except (ValueError, OSError) as error:
         print(f"notes-lib: {error}", file=sys.stderr)
@@ -28,26 +29,26 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    init = commands.add_parser("init", help="write the book's sources and coursework to a folder")
+    init = commands.add_parser("init", help="write a course of your own to a folder")
     init.add_argument("folder", type=Path, help="files that it holds already are left alone")
     init.set_defaults(run=_init, extra=None)
 
     build = commands.add_parser("build", help="build the website, or the PDF")
     build.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
     build.add_argument("--pdf", action="store_true", help="build the PDF; needs XeLaTeX")
-    build.add_argument(
-        "--matplotlib",
-        default="",
-        metavar="PLACE",
-        help="where the page's Matplotlib comes from: a folder of wheels, an address, or `none` "
-        "for figures that do not redraw. Default: Pyodide's distribution, if it can be reached",
-    )
+    _add_matplotlib(build)
     build.set_defaults(run=_build, extra="book")
 
     serve = commands.add_parser("serve", help="serve the built website, so that its cells can run")
     serve.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000")
     serve.set_defaults(run=_serve, extra=None)
+
+    about = "check the last commit, and push its website and student edition, with no solutions"
+    publish = commands.add_parser("publish", help=about, description=about)
+    publish.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    _add_matplotlib(publish)
+    publish.set_defaults(run=_publish, extra="book course")
 
     edition = commands.add_parser("edition", help="write the student edition, with no solutions")
     edition.add_argument("out", type=Path, help="a new folder, which becomes a git repository")
@@ -66,7 +67,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _require(extra: str | None) -> None:
+def _add_matplotlib(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--matplotlib",
+        default="",
+        metavar="PLACE",
+        help="where the page's Matplotlib comes from: a folder of wheels, an address, or `none` "
+        "for figures that do not redraw. Default: Pyodide's distribution, if it can be reached",
+    )
+
+
+def _require(extra: str) -> None:
     """Stop if an extra is missing, with the command that adds it.
 
     The command names the extra's packages. This project is not on PyPI, so its own name there
@@ -90,13 +101,14 @@ def _require(extra: str | None) -> None:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from notes_tools.site.sources import init
+    from notes_tools.publishing.scaffold import init
 
     written, kept = init(arguments.folder)
     print(
         f"Wrote {len(written)} files to {arguments.folder}, and kept {len(kept)} that were there."
     )
-    print("The folder coursework holds solutions. It never reaches the website.")
+    print("It holds the solutions, so keep its repository private. The next steps are in")
+    print(arguments.folder / "docs" / "your-course.md")
 
 
 def _build(arguments: argparse.Namespace) -> None:
@@ -113,14 +125,21 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _edition(arguments: argparse.Namespace) -> None:
-    from notes_tools.edition import EDITION_BRANCH, write_edition
+    from notes_tools.publishing.edition import EDITION_BRANCH, write_edition
 
-    url = write_edition(arguments.book, arguments.out).url
+    write_edition(arguments.book, arguments.out)
     print(f"Wrote the student edition to {arguments.out}, on the branch {EDITION_BRANCH}.")
-    if url:
-        print(f"Publish it from there with: git push --force {url} {EDITION_BRANCH}")
-    else:
-        print("Its copies for Colab install nothing until you set repository: url in _config.yml.")
+    print("`notes-lib publish` checks every cell, and then pushes it with the website.")
+
+
+def _publish(arguments: argparse.Namespace) -> None:
+    from notes_tools.publishing.publish import EDITION_BRANCH, SITE_BRANCH, publish
+
+    repository = publish(arguments.folder, arguments.matplotlib)
+    print(f"Published the website as {SITE_BRANCH}, and the student edition as {EDITION_BRANCH}.")
+    if repository.is_on_github:
+        print(f"Once {repository.url}/settings/pages names the branch {SITE_BRANCH},")
+        print(f"GitHub serves the site at {repository.pages_address}")
 
 
 def _edit(arguments: argparse.Namespace) -> None:

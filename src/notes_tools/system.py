@@ -1,9 +1,11 @@
-"""What the grader and the site's build both ask of the operating system."""
+"""What the grader, the build and publishing all ask of the operating system."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 MAX_WORKERS = 8
+CACHES = ("__pycache__", "_build", "node_modules")
 
 
 def default_workers() -> int:
@@ -17,6 +19,23 @@ def replace_file(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(data)
     partial.replace(path)
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError(f"{file} is not UTF-8 text; save it as that") from None
+
+
+def visible_files(path: Path) -> Iterator[Path]:
+    """The files at or under a path, in order, without hidden ones and caches."""
+    if path.is_file():
+        yield path
+    elif path.is_dir():
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and child.name not in CACHES:
+                yield from visible_files(child)
 
 
 def printable(text: str) -> str:

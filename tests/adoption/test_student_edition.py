@@ -9,9 +9,9 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
-from notes_tools.edition import write_edition
 from notes_tools.grading.handouts.release import load_source
 from notes_tools.grading.running.autograde import grade_notebook
+from notes_tools.publishing.edition import write_edition
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import yaml
 from jupyter_server.services.contents.filemanager import FileContentsManager
 from traitlets.config import JSONFileConfigLoader
 
-from notes_tools.edition import write_edition
+from notes_tools.publishing.edition import write_edition
 
 ROOT = Path(__file__).parents[2]
 HANDOUT = "book/problem-sets/ps1.ipynb"

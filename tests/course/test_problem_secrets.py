@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from sphinx.search.en import SearchEnglish
 
-from notes_tools.edition import write_edition
 from notes_tools.grading.handouts.release import load_problem_set, load_source, student_version
+from notes_tools.publishing.edition import write_edition
 from notes_tools.site.runner.python_files import library_archive
 
 ROOT = Path(__file__).parents[2]

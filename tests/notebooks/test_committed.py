@@ -11,7 +11,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from notes_tools.site.folding import closing_calls, is_quiz
 from notes_tools.site.kernel import code_cells, read_notebook
 from notes_tools.site.notebooks import COMMITTED_FORMATS, METADATA
-from notes_tools.site.sources import visible_files
+from notes_tools.system import visible_files
 
 ROOT = Path(__file__).parents[2]
 

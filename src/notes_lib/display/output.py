@@ -8,6 +8,7 @@ from notes_lib import runtime
 SITE_FORMAT = "application/vnd.notes-lib.site+json"
 # What every frame of an explorer says. It is committed with the notebook, so nbval compares it.
 FRAMES_FORMAT = "application/vnd.notes-lib.frames+json"
+WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
 
 
 def publish(plain: str, formats: dict[str, Any]) -> None:

@@ -106,6 +106,7 @@ def _read(file: Path) -> str:
 
 
 def setup(app: Sphinx) -> None:
+    app.setup_extension("sphinx.ext.githubpages")  # or GitHub would not serve _static
     app.connect("config-inited", add_folders)
     app.connect("html-page-context", drop_unused_files, priority=900)
     app.connect("build-finished", write_icon_font)

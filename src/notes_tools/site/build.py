@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from notes_tools.site import messages
+from notes_tools.site.contents import Book, read_book
 from notes_tools.site.runner import drawing_wheels
 
-JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
+SPHINX_FOLDERS = (".doctrees", "figures", "html", "jupyter_execute", "latex")
 
 # Errors, and two ways in which TeX loses text and calls that a success: a character that the font
 # lacks, and a page that runs 50 points or more over its foot.
@@ -18,15 +20,15 @@ TEX_PROBLEM = re.compile(
 )
 
 
-def build_site(root: Path, matplotlib: str = "") -> Path:
+def build_site(root: Path, matplotlib: str = "", variables: dict[str, str] | None = None) -> Path:
     """Build the website, and return its front page.
 
     `matplotlib` is where the browser's Matplotlib is: a folder of wheels, an address, or "none".
-    The default is Pyodide's distribution.
+    The default is Pyodide's distribution. `variables` are added to the build's environment.
     """
-    _require_book(root)
+    book = read_book(root.resolve())
     place = drawing_wheels.settle(matplotlib)  # a mistake shows now, not after the chapters ran
-    _jupyter_book(root, "html", {drawing_wheels.VARIABLE: place})
+    _jupyter_book(book, "html", {**(variables or {}), drawing_wheels.VARIABLE: place})
     return root / "_build" / "html" / "index.html"
 
 
@@ -35,8 +37,7 @@ def build_pdf(root: Path) -> Path:
     for program in ("latexmk", "xelatex"):
         if not shutil.which(program):
             raise ValueError(f"the PDF needs {program}, which comes with TeX Live and MiKTeX")
-    _require_book(root)
-    _jupyter_book(root, "latex", {})
+    _jupyter_book(read_book(root.resolve()), "latex", {})
     folder = root / "_build" / "latex"
     print("Typesetting with XeLaTeX...", flush=True)
     command = [
@@ -56,18 +57,28 @@ def build_pdf(root: Path) -> Path:
     return folder / "book.pdf"
 
 
-def _require_book(root: Path) -> None:
-    for name in ("_config.yml", "_toc.yml"):
-        if not (root / name).is_file():
-            raise ValueError(
-                f"{root} holds no book: {name} is missing. `notes-lib init` writes one"
-            )
-
-
-def _jupyter_book(root: Path, builder: str, variables: dict[str, str]) -> None:
-    options = ["--builder", builder, "-W", "-n", "--keep-going", "--quiet"]
-    command = [*JUPYTER_BOOK, "build", str(root.resolve()), *options]
-    if subprocess.run(command, env={**os.environ, **variables}).returncode:
+def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
+    _forget_other_contents(book)
+    command = [sys.executable, "-P", "-m", "notes_tools.site.sphinx_run", str(book.root), builder]
+    environment = os.environ | variables | {"NO_COLOR": "1", "PYTHONIOENCODING": "utf-8"}
+    with subprocess.Popen(
+        command, env=environment, stderr=subprocess.PIPE, encoding="utf-8"
+    ) as run:
+        for line in run.stderr or []:
+            print(messages.plain(line.rstrip(), book), file=sys.stderr, flush=True)
+    if run.returncode:
         # Sphinx would not read an unchanged page again, and so would not repeat its warning.
-        shutil.rmtree(root / "_build" / ".doctrees", ignore_errors=True)
+        shutil.rmtree(book.root / "_build" / ".doctrees", ignore_errors=True)
         raise ValueError("the build failed; see the messages above")
+
+
+def _forget_other_contents(book: Book) -> None:
+    """Sphinx deletes nothing, so a page that was dropped would stay on the site."""
+    build, pages = book.root / "_build", "\n".join(book.pages).encode()
+    record = build / "pages.txt"
+    if record.exists() and record.read_bytes() == pages:
+        return
+    for name in SPHINX_FOLDERS:
+        shutil.rmtree(build / name, ignore_errors=True)
+    build.mkdir(exist_ok=True)
+    record.write_bytes(pages)

@@ -14,8 +14,7 @@ from nbformat import NotebookNode
 
 import notes_lib
 from notes_tools.site import kernel
-from notes_tools.site.sources import visible_files
-from notes_tools.system import default_workers, replace_file
+from notes_tools.system import default_workers, replace_file, visible_files
 
 LIBRARY = Path(notes_lib.__file__).parent
 

@@ -11,8 +11,9 @@ from sphinx.util.docutils import SphinxDirective
 from notes_lib.display import text
 from notes_lib.display.quizzes import VERDICTS
 from notes_tools.site import figure_files
+from notes_tools.site.contents import chapter_number
 from notes_tools.site.elements import element, inline, led_paragraph
-from notes_tools.site.places import Place, chapter_number, mark, slug
+from notes_tools.site.places import Place, mark, slug
 
 DIRECTIVE = "notes-lib-display"
 

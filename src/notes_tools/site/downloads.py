@@ -1,32 +1,58 @@
-"""What a page's download button gives: the portable copy, also on a site opened from disk."""
+"""What a page's download menu gives: the portable copy, and the library that it needs."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
+from notes_tools.site.contents import read_book
+from notes_tools.site.library_wheel import library_wheel
 from notes_tools.site.portable import portable_text
-from notes_tools.site.repository import Repository
+from notes_tools.site.repository import WHEEL, Repository
+
+
+def offer_library(
+    app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    if context.get("page_source_suffix") != ".ipynb":
+        return
+    button = {
+        "type": "link",
+        "url": context["pathto"](f"_sources/{WHEEL}", 1),
+        "text": "Library",
+        "tooltip": "Download notes_lib, which the notebook needs",
+        "icon": "fas fa-code",
+        "label": "download-library-button",
+    }
+    for group in context["header_buttons"]:
+        if group.get("label") == "download-buttons":
+            group["buttons"].append(button)
 
 
 def write_downloads(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.name != "html":
         return
-    repository = Repository(app.config.edition_url)
-    for name in app.env.found_docs:
-        page = Path(app.env.doc2path(name, base=False)).as_posix()
-        download = Path(app.outdir, "_sources", page)
-        if not download.exists():  # the page is made by the build, or sources are not shown
+    book, folder = read_book(Path(app.srcdir)), Path(app.outdir, "_sources")
+    folder.mkdir(exist_ok=True)
+    (folder / WHEEL).write_bytes(library_wheel())
+    for page in book.pages:
+        download = folder / page
+        if not download.exists():  # the site does not show its sources
             continue
-        if download.suffix == ".ipynb":
-            download.write_bytes(portable_text(Path(app.srcdir), page, repository).encode())
+        try:
+            text = portable_text(book, page, Repository(app.config.edition_url))
+        except ValueError:  # reported when the page was read
+            continue
+        download.write_bytes(text.encode())
         # From disk a browser will neither save a linked file nor fetch it, but it runs a script.
-        script = f"document.currentScript.contents = {json.dumps(download.read_text('utf-8'))};\n"
+        script = f"document.currentScript.contents = {json.dumps(text)};\n"
         download.with_name(f"{download.name}.js").write_bytes(script.encode())
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    app.connect("html-page-context", offer_library, priority=900)
     app.connect("build-finished", write_downloads, priority=400)
     app.add_js_file("downloads.js", loading_method="defer")
     return {"parallel_read_safe": True, "parallel_write_safe": True}

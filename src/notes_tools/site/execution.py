@@ -10,6 +10,7 @@ from sphinx.errors import SphinxError
 from notes_lib.display.output import SITE_FORMAT
 from notes_tools.site import displays, folding, kernel
 from notes_tools.site.cache import OutputCache
+from notes_tools.site.messages import LINES_PER_CELL
 
 UNEXECUTED_FOLDER = "problem-sets"  # their cells fail until a student has answered them
 
@@ -47,13 +48,16 @@ class Chapters:
             return
         notebook = self.cache.executed(self.paths[name])
         opening = next(iter(kernel.code_cells(notebook)), None)
-        notebook.cells = [
-            part
-            for cell in notebook.cells
+        parts = [
+            (number, part)
+            for number, cell in enumerate(notebook.cells, start=1)
             for part in (
                 folding.folded(cell, cell is opening) if cell.cell_type == "code" else [cell]
             )
         ]
+        notebook.cells = [part for _, part in parts]
+        # So that a message counts the cells as the author's file has them.
+        notebook.metadata.source_map = [number * LINES_PER_CELL for number, _ in parts]
         for cell in kernel.code_cells(notebook):
             for output in cell.outputs:
                 if SITE_FORMAT in output.get("data", {}):

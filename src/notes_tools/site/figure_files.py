@@ -32,8 +32,12 @@ LATEX = r"""% Needs \usepackage{{graphicx}} and \usepackage{{amsmath,amssymb}}.
 
 def image(env: BuildEnvironment, picture: dict[str, Any], kind: str = "png") -> nodes.image:
     content = base64.b64decode({**picture, **picture.get("vector", {})}[kind])
-    name = f"{hashlib.sha256(content).hexdigest()[:16]}.{kind}"
-    return nodes.image(uri=_store(env, name, content), alt=picture["alt"])
+    return nodes.image(uri=store_picture(env, content, f".{kind}"), alt=picture["alt"])
+
+
+def store_picture(env: BuildEnvironment, content: bytes, suffix: str) -> str:
+    """Write a picture that has no file of its own, and return its address."""
+    return _store(env, hashlib.sha256(content).hexdigest()[:16] + suffix, content)
 
 
 def downloads(

@@ -7,7 +7,9 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util import texescape
 
 from notes_tools.site.elements import latex
 
@@ -76,6 +78,17 @@ def add_style(app: Sphinx, config: Config) -> None:
     config.latex_additional_files = [*config.latex_additional_files, *map(str, [STYLE, *fonts])]
 
 
+def escape_title(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
+    """Jupyter Book hands the title to LaTeX as it is, where & and % have other meanings."""
+    texescape.init()
+    title = texescape.escape(app.config.html_title, app.config.latex_engine)
+    app.config.latex_documents = [
+        tuple(title if part == app.config.html_title else part for part in document)
+        for document in app.config.latex_documents
+    ]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", add_style)
+    app.connect("env-before-read-docs", escape_title)
     app.add_post_transform(ArrangeForPrint)

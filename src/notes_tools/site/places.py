@@ -12,6 +12,7 @@ from sphinx.transforms import SphinxTransform
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.nodes import make_refnode
 
+from notes_tools.site.contents import chapter_number
 from notes_tools.site.elements import element, latex, lineage, marked_text
 
 RESULTS = ("Theorem", "Lemma", "Proposition", "Corollary")
@@ -54,11 +55,6 @@ def all_places(env: BuildEnvironment) -> list[Place]:
         return places_on(env, page) + below
 
     return from_page(env.config.root_doc)
-
-
-def chapter_number(page: str) -> int | None:
-    found = re.match(r"(\d+)-", PurePosixPath(page).name)
-    return int(found[1]) if found else None
 
 
 def slug(name: str) -> str:

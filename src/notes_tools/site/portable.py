@@ -1,52 +1,85 @@
-"""A notebook that stands alone: it installs the package, and needs no MyST to be read."""
+"""A notebook that stands alone: it installs the library, needs no MyST and no other file."""
 
+import base64
 import html
+import mimetypes
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from urllib.parse import urljoin
+from functools import partial
 
 import nbformat
 
-from notes_tools.site.repository import Repository
+from notes_tools.site import markdown
+from notes_tools.site.contents import Book, page_file
+from notes_tools.site.cutting import Page
+from notes_tools.site.repository import WHEEL, Repository
+from notes_tools.system import read_text
 
-_INSTALL = """\
-# Installs the book's package, unless it is here already.
+_FROM_GIT = "# Installs the book's package, unless it is here already."
+_FROM_WHEEL = """\
+# Installs the book's library, notes_lib, unless it is here already. It is not
+# on PyPI. On the page that this notebook came from, open the download menu and
+# choose "Library". Put that file beside this notebook, or upload it to Colab."""
+_INSTALL = """
 import importlib.util
 
 if importlib.util.find_spec("notes_lib") is None:
     %pip install --quiet "REQUIREMENT"
     importlib.invalidate_caches()"""
-INSTALL_CELL = re.compile(re.escape(_INSTALL).replace("REQUIREMENT", r'[^"\n]+'))
+INSTALL_CELL = re.compile(
+    f"(?:{re.escape(_FROM_GIT)}|{re.escape(_FROM_WHEEL)})"
+    + re.escape(_INSTALL).replace("REQUIREMENT", r'[^"\n]+')
+)
 
 _OPENING = re.compile(r"(?P<fence>:{3,})\{(?P<kind>[\w:-]+)\} *(?P<title>.*)")
 _OPTION = re.compile(r":[\w-]+:( .*)?")
-_PAGE_LINK = re.compile(r"(?<=\]\()(?![a-z]+:)[\w./-]+\.(?:ipynb|md)(?=[)#])")
 
 
-def portable_text(root: Path, page: str, repository: Repository) -> str:
+def portable_text(book: Book, name: str, repository: Repository) -> str:
     """The copy of a page. A notebook keeps its cells, their ids and its code."""
-    text, address = (root / page).read_text("utf-8"), repository.address_of(page)
+    page = Page(book, book.root / name)
 
-    def converted(markdown: str) -> str:
-        return _PAGE_LINK.sub(lambda link: urljoin(address, link[0]), without_myst(markdown))
+    def converted(text: str) -> str:
+        text = markdown.rewritten(markdown.PICTURE, partial(_embedded, page), page.cut(text))
+        return without_myst(
+            markdown.rewritten(markdown.LINK, partial(_far, page, repository), text)
+        )
 
-    if not page.endswith(".ipynb"):
-        return converted(text)
-    notebook = nbformat.reads(text, as_version=4)
+    if page.file.suffix != ".ipynb":
+        return converted(read_text(page.file))
+    notebook = nbformat.reads(read_text(page.file), as_version=4)
     if "notes_lib_course" not in notebook.metadata:  # the grader knows a handout by its text
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = converted(cell.source)
-    if repository.url:
-        source = _INSTALL.replace("REQUIREMENT", repository.requirement)
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(source, id="install"))
+    comment = _FROM_GIT if repository.url else _FROM_WHEEL
+    source = comment + _INSTALL.replace("REQUIREMENT", repository.requirement or WHEEL)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(source, id="install"))
     return nbformat.writes(notebook) + "\n"
 
 
-def without_myst(markdown: str) -> str:
+def _embedded(page: Page, picture: re.Match[str]) -> str:
+    file = markdown.local_path(markdown.address_in(picture), page.file, page.book.root)
+    if not (file and file.is_file()):
+        return picture[0]
+    content = base64.b64encode(file.read_bytes()).decode()
+    return markdown.with_address(picture, f"data:{mimetypes.guess_type(file)[0]};base64,{content}")
+
+
+def _far(page: Page, repository: Repository, link: re.Match[str]) -> str:
+    """A link to another page leads to that page's copy. If it has no address, only words stay."""
+    path = markdown.local_path(link["target"], page.file, page.book.root)
+    if path is None or link["mark"]:
+        return link[0]
+    name = page.book.name_of(page_file(path))
+    address = repository.address_of(name) if name else ""
+    words = link["text"] or path.stem
+    return f"[{words}]({address})" if address else words
+
+
+def without_myst(text: str) -> str:
     """A box becomes a quotation under its title, and a dropdown a <details> element."""
-    return "\n".join(_converted(iter(markdown.split("\n"))))
+    return "\n".join(_converted(iter(text.split("\n"))))
 
 
 def _converted(lines: Iterator[str], closing: str | None = None) -> Iterator[str]:

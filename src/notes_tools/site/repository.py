@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 EDITION_BRANCH = "student-edition"
 PORTABLE_FOLDER = "portable"  # the edition's copies of the pages, for editors without MyST
+WHEEL = f"notes_lib-{metadata.version('notes-lib')}-py3-none-any.whl"  # the site has it
 
 # HTTPS and SSH addresses. Only the owner and the name are kept, never a token in the address.
 _GITHUB = re.compile(
@@ -28,6 +30,15 @@ class Repository:
     def requirement(self) -> str:
         """What pip installs the edition from."""
         return self.url and f"git+{self.url}@{EDITION_BRANCH}"
+
+    @property
+    def pages_address(self) -> str:
+        """Where GitHub serves the site, unless it has a domain of its own."""
+        if not (found := _GITHUB.fullmatch(self.url)):
+            return ""
+        owner, name = found["name"].split("/")
+        host = f"{owner.lower()}.github.io"
+        return f"https://{host}/" if name.lower() == host else f"https://{host}/{name}/"
 
     def address_of(self, page: str) -> str:
         """Where a page's portable copy can be read, if anywhere."""

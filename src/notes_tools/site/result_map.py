@@ -86,13 +86,17 @@ class DrawMaps(SphinxPostTransform):
         self.page = self.env.docname
         draw = self.for_print if self.app.builder.format == "latex" else self.for_web
         for box in boxes:
-            goals = [name for *_, name in mentions(box[0].astext()) if name in self.graph]
+            goals = [name for *_, name in mentions(box[0].astext())]
             cited = {name for parents in self.graph.values() for name in parents}
             joined = {name: on for name, on in self.graph.items() if on or name in cited}
-            if goals:
+            if goals and goals[0] not in self.graph:
+                box.replace_self(nodes.paragraph("", f"{goals[0]} is not in this course."))
+            elif goals:
                 box.replace_self(draw(Drawing(foundations(self.graph, goals[0]), downwards=True)))
             elif joined:
                 box.replace_self([draw(Drawing(joined, downwards=False)), self.in_words(joined)])
+            else:
+                box.replace_self(nodes.paragraph("", "No proof here cites another result."))
 
     def linked(self, name: str, *content: nodes.Node) -> nodes.reference:
         return link(self.app.builder, self.page, self.results[name], *content)

@@ -12,10 +12,10 @@ from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
 from sphinx.transforms import SphinxTransform
 
+from notes_tools.site.contents import TERMS, chapter_number
 from notes_tools.site.elements import as_html, lineage
-from notes_tools.site.places import Place, all_places, chapter_number, mark, places_on, slug
+from notes_tools.site.places import Place, all_places, mark, places_on, slug
 
-TERMS = "terms.md"
 _ENTRY = re.compile(r'^- \[(?P<term>.+?)\]\((?P<file>\S+)(?: "(?P<words>.+)")?\)', re.MULTILINE)
 _stem = SearchEnglish({}).stem
 

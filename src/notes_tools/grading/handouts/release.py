@@ -15,7 +15,7 @@ from nbgrader.utils import compute_checksum, is_solution
 
 from notes_lib.course import DEFAULT_KEY
 from notes_tools.grading.files import write_file
-from notes_tools.grading.handouts import conventions, score
+from notes_tools.grading.handouts import conventions, score, totals
 from notes_tools.grading.handouts.roles import (
     FORMAT,
     MARK,
@@ -114,6 +114,7 @@ def load_problem_set(name: str | Path, key: str = DEFAULT_KEY) -> ProblemSet:
     conventions.check_source(path, source)
     conventions.check_settings(*conventions.course_folders(path))
     assign(source, "COURSE_KEY", key)
+    totals.state_totals(source)
     source.metadata[MARK] = {"format": FORMAT, "problem_set": path.stem}
     solutions = {grade_id(cell): cell.source for cell in filter(is_solution, source.cells)}
     is_scored = score.asks_for_score(source)

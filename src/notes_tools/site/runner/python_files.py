@@ -17,7 +17,7 @@ from typing import Any
 import notes_lib
 from notes_tools.site import vendor
 from notes_tools.site.runner import bytecode, wide_numpy
-from notes_tools.site.sources import visible_files
+from notes_tools.system import visible_files
 
 HERE = Path(__file__).parent
 FOLDER = "_runner"

@@ -1,7 +1,7 @@
 """Lay out each slide, and write the folder of decks."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,10 @@ WIDE = 2.6  # a picture this much wider than it is high goes above the words, no
 
 
 def write_decks(
-    sources: Sequence[Path], site: Path, pages: Sequence[str], reveal: Path, **book: Any
+    sources: Mapping[Path, str], site: Path, pages: Sequence[str], reveal: Path, **book: Any
 ) -> None:
     """`pages` are the chapters in `site`. `book` is what the templates say of the whole book."""
-    decks = [read_deck(source) for source in sources]
+    decks = [read_deck(source, text) for source, text in sources.items()]
     chapters = Chapters(site, pages)
     templates = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape=True)
     texts = {"index": templates.get_template("index.html").render(book, decks=decks)}

@@ -30,11 +30,8 @@ class Deck:
         return ValueError(f"{self.source}{f', line {line}' if line else ''}: {message}")
 
 
-def read_deck(source: Path) -> Deck:
-    try:
-        blocks = _blocks(source.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError(f"{source} is not UTF-8 text; save it as that") from None
+def read_deck(source: Path, text: str) -> Deck:
+    blocks = _blocks(text)
     if not blocks or blocks[0].name != "h1":
         raise ValueError(f"{source}: a deck starts with its title, as in '# A seminar'")
     deck = Deck(source, blocks[0].text, "", [])

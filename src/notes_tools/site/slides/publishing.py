@@ -8,12 +8,9 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 
-from notes_tools.site import vendor
-from notes_tools.site.places import chapter_number
+from notes_tools.site import cutting, vendor
+from notes_tools.site.contents import chapter_number, read_book
 from notes_tools.site.slides.decks import FOLDER, HERE, write_decks
-from notes_tools.site.sources import visible_files
-
-SOURCES = "book/slides"
 
 
 class DeckFailure(SphinxError):
@@ -24,7 +21,7 @@ def _chapters(env: BuildEnvironment) -> list[str]:
     return sorted(page for page in env.found_docs if chapter_number(page))
 
 
-def _decks(env: BuildEnvironment) -> dict[str, Path]:
+def _decks(env: BuildEnvironment) -> dict[Path, str]:
     return getattr(env, "decks", {})
 
 
@@ -32,14 +29,8 @@ def find_decks(app: Sphinx, env: BuildEnvironment) -> list[str]:
     """Settle which decks there will be, and name the pages whose link to them is out of date."""
     if app.builder.name != "html":
         return []
-    chapters = {Path(page).name for page in _chapters(env)}
-    decks = {
-        file.stem: file
-        for file in visible_files(Path(app.srcdir, SOURCES))
-        # A chapter that is taken out of the book takes its deck along.
-        if file.suffix == ".md" and (file.stem in chapters or not chapter_number(file.stem))
-    }
     try:
+        decks = cutting.decks(read_book(Path(app.srcdir)))
         if decks:
             vendor.npm_packages(HERE)
     except vendor.Unreachable as error:
@@ -57,7 +48,8 @@ def add_button(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
     """A chapter leads to its deck, and the front page to the list of them all."""
-    decks, deck = _decks(app.env), Path(name).name
+    decks = {source.stem for source in _decks(app.env)}
+    deck = Path(name).name
     if name == app.config.root_doc and decks:
         deck = "index"
     elif not (chapter_number(name) and deck in decks):
@@ -70,7 +62,7 @@ def add_button(
 def write(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.name != "html":
         return
-    site, sources = Path(app.outdir), list(_decks(app.env).values())
+    site, sources = Path(app.outdir), _decks(app.env)
     if not sources:
         if (site / FOLDER / "reveal").exists():
             shutil.rmtree(site / FOLDER)

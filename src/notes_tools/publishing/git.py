@@ -1,0 +1,42 @@
+"""Running git."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+AUTHOR = "notes-lib"
+
+
+class GitFailure(ValueError):
+    """Its text is what git said."""
+
+
+def git(folder: Path, *arguments: str | Path, env: Mapping[str, str] | None = None) -> str:
+    if not shutil.which("git"):
+        raise ValueError("this command needs git, which is not installed")
+    result = subprocess.run(
+        ["git", *arguments], cwd=folder, env=env, capture_output=True, text=True, errors="replace"
+    )
+    if result.returncode:
+        raise GitFailure(result.stderr.strip())
+    return result.stdout.rstrip()
+
+
+def without_settings() -> dict[str, str]:
+    """An environment in which git has none of the user's settings, and speaks English."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return env | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
+
+
+def commit_folder(folder: Path, branch: str, message: str) -> None:
+    """Make a folder a repository of one commit, which therefore has no history to leak."""
+    # With a fixed date, equal contents give an equal commit, and Binder keeps its image.
+    identity = {"NAME": AUTHOR, "EMAIL": "", "DATE": "2000-01-01T00:00:00Z"}
+    env = without_settings()
+    for role in ("AUTHOR", "COMMITTER"):
+        env |= {f"GIT_{role}_{field}": value for field, value in identity.items()}
+    git(folder, "init", f"--initial-branch={branch}", env=env)
+    git(folder, "add", "--all", "--force", env=env)
+    git(folder, "commit", "--message", message, env=env)

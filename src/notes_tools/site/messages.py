@@ -1,0 +1,52 @@
+"""Sphinx's warnings in an author's terms: the file, the cell, and what to do."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from notes_tools.site.contents import Book
+
+LINES_PER_CELL = 10_000  # MyST-NB calls line 4 of cell 23 line 230004
+_LOCATED = re.compile(r"(?P<file>.+?\.(?:ipynb|md))(?:\.rst)?:(?P<line>\d*):? (?P<message>.*)")
+_NOISE = re.compile(r"^(?:WARNING|ERROR|CRITICAL): | \[[\w.]+\]$")
+
+REMEDIES = {
+    "reference target not found|Unknown source document|unknown document": (
+        "Correct the link: it must name a page's file, as in [Chapter 5](05-vc-dimension.ipynb). "
+        "To drop a page, take it out of _toc.yml and keep its file."
+    ),
+    "local id not found": "Link to the whole page, with the section's title as the link's text.",
+    "image file not readable": (
+        "Correct the picture's path, which starts at this page's folder, or paste the picture in."
+    ),
+    "suitable image for latex|Could not fetch remote image|Unknown image format": (
+        "The PDF takes PNG, JPEG and PDF pictures from the book's folder. Save it as one of those."
+    ),
+    "doesn't have a title": "Start that page with a heading, as in `# My page`.",
+    "Unknown directive type|Unknown interpreted text role": (
+        "Correct its name. docs/writing-chapters.md lists the boxes."
+    ),
+    "transition": "Delete the line `---`, or put text before and after it.",
+    "Strikethrough": "The PDF cannot strike text out. Delete the text, or its ~~ marks.",
+}
+
+
+def plain(warning: str, book: Book) -> str:
+    found = _LOCATED.fullmatch(warning)
+    if not found or not (file := Path(found["file"])).is_file():
+        return warning
+    message = _NOISE.sub("", found["message"])
+    remedies = [remedy for sign, remedy in REMEDIES.items() if re.search(sign, message)]
+    place = os.path.relpath(file, book.root) + _position(file, int(found["line"] or 0))
+    return "\n  ".join([f"{place}: {message}", *remedies[:1]])
+
+
+def _position(file: Path, line: int) -> str:
+    if file.suffix != ".ipynb":
+        return f", line {line}" if line else ""
+    number, cells = line // LINES_PER_CELL, json.loads(file.read_bytes())["cells"]
+    if not 1 <= number <= len(cells):
+        return ""
+    opening = "".join(cells[number - 1]["source"]).strip().partition("\n")[0]
+    return f', cell {number} (it starts "{opening[:40]}")'
