@@ -64,3 +64,12 @@ def repository(tmp_path_factory):
     for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
         subprocess.run(["git", *step], cwd=copy, check=True, capture_output=True)
     return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    command = [sys.executable, "-m", "pip", "wheel", "--no-deps", repository]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    (file,) = folder.glob("*.whl")
+    return file

@@ -15,21 +15,13 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from sphinx_external_toc.parsing import parse_toc_yaml
 
+from notes_tools.publishing.scaffold import PARTS
 from notes_tools.site.kernel import code_cells, read_notebook
-from notes_tools.site.sources import PARTS, visible_files
+from notes_tools.system import visible_files
 
 ROOT = Path(__file__).parents[2]
 # These read the package's data files. JupyterLab's tests and the page's run all the others.
 NOTEBOOKS = ["02-self-attention.ipynb", "13-real-block.ipynb"]
-
-
-@pytest.fixture(scope="module")
-def wheel(repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    command = [sys.executable, "-m", "pip", "wheel", "--no-deps", repository]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    (file,) = folder.glob("*.whl")
-    return file
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +48,7 @@ def bare(installed, wheel):
 
 
 def sources(folder):
-    files = [file for part in PARTS for file in visible_files(folder / part)]
+    files = [file for part in (*PARTS, "src") for file in visible_files(folder / part)]
     return {file.relative_to(folder): file.read_bytes() for file in files}
 
 

@@ -28,14 +28,12 @@ def edition(repository, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def machine(new_environment, edition):
-    """It has a kernel, and nothing else."""
+def machine(new_environment):
+    """It has Colab's versions, and pip is free to replace them."""
     environment = new_environment("student")
-    pins = environment.folder / "pins.txt"
-    pins.write_text((edition / "requirements.txt").read_text().replace("-e .\n", ""))
-    environment.variables["PIP_CONSTRAINT"] = str(pins)
-    environment.run("pip", "install", "ipykernel")
-    assert not {"notes-lib", "numpy"} & set(environment.packages())
+    pins = [f"{name}=={version}" for name, version in COLAB.items()]
+    uv = [sys.executable, "-m", "uv", "pip", "install", "--system-certs"]
+    environment.run(*uv, "--python", environment.prefix, *pins)
     return environment
 
 

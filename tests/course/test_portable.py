@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from notes_tools.grading.handouts.release import is_install_cell
+from notes_tools.site.contents import read_book
 from notes_tools.site.portable import portable_text, without_myst
 from notes_tools.site.repository import Repository
 
@@ -18,6 +19,7 @@ CHAPTERS, HANDOUTS = (
     sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob(f"book/{pattern}.ipynb"))
     for pattern in ("*", "problem-sets/*")
 )
+BOOK = read_book(ROOT)
 KNOWN = Repository("https://github.com/owner/book")
 MARKDOWN = MarkdownIt().enable("table").use(dollarmath_plugin, double_inline=True)
 
@@ -33,7 +35,7 @@ def prose(notebook):
 @pytest.mark.parametrize("page", CHAPTERS + HANDOUTS)
 def test_a_copy_shows_every_box_and_formula_and_no_markup(page):
     original = nbformat.read(ROOT / page, as_version=4)
-    copy = nbformat.reads(portable_text(ROOT, page, KNOWN), as_version=4)
+    copy = nbformat.reads(portable_text(BOOK, page, KNOWN), as_version=4)
     nbformat.validate(copy)
     install, *cells = copy.cells
     assert is_install_cell(install) and not any(map(is_install_cell, cells))
@@ -54,6 +56,13 @@ def test_a_copy_shows_every_box_and_formula_and_no_markup(page):
     )
 
 
+@pytest.mark.parametrize("page", CHAPTERS)
+def test_with_no_repository_a_copy_says_where_the_library_is_and_links_to_no_file(page):
+    copy = nbformat.reads(portable_text(BOOK, page, Repository()), as_version=4)
+    assert is_install_cell(copy.cells[0]) and 'choose "Library"' in copy.cells[0].source
+    assert all(link["href"].startswith("https://") for link in rendered(prose(copy))("a"))
+
+
 def test_a_solution_is_folded_and_code_is_left_alone():
     text = (
         "::::{admonition} Exercise 1\n:class: exercise\nShow that\n\n$$\na\n> b\n$$\n\n"
@@ -67,6 +76,6 @@ def test_a_solution_is_folded_and_code_is_left_alone():
 
 
 def test_an_install_cell_that_a_student_added_to_is_theirs():
-    install = nbformat.reads(portable_text(ROOT, HANDOUTS[0], KNOWN), as_version=4).cells[0]
+    install = nbformat.reads(portable_text(BOOK, HANDOUTS[0], KNOWN), as_version=4).cells[0]
     install.source += "\nanswer = 42"
     assert not is_install_cell(install)

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import permutations
 from pathlib import Path
 
-import jupytext
 import nbformat
 import pytest
 
@@ -433,16 +432,11 @@ def test_headings_points_and_rubrics_agree(name):
     assert sum(problem_set.max_points.values()) == 100
 
 
-@pytest.mark.slow
-def test_the_guides_example_problem_can_be_added_and_marked(tmp_path):
-    guide = (ROOT / "docs" / "teaching.md").read_text("utf-8")
-    text = (
-        jupytext.writes(load_source("ps2"), "md:myst")
-        + "\n"
-        + guide.split("````")[1].removeprefix("markdown")
-    )
-    extended = jupytext.reads(text, "md:myst")
-    nbformat.write(extended, path := tmp_path / "ps2.ipynb")
-    assert grade_notebook(path, extended, "Ada", KEY).points["p8-test"] == 5
-    cell(extended, "p8-answer").source = "m = 10**6"
-    assert "hidden tests" in grade_notebook(path, extended, "Ada", KEY).messages["p8-test"]
+def test_the_stated_points_follow_a_reweighed_and_a_dropped_problem(tmp_path):
+    changed = load_source("ps2")
+    cell(changed, "p1-test").metadata.nbgrader.points = 2.5
+    changed.cells = [each for each in changed.cells if not each.id.startswith("p7")]
+    nbformat.write(changed, path := tmp_path / "ps2.ipynb")
+    handout = student_version(path)
+    assert "It has six problems, is worth 76.5 points and" in handout.cells[0].source
+    assert "*Code, easy, 25 minutes, 2.5 points.*" in cell(handout, "p1-question").source

@@ -93,7 +93,7 @@ def small_site(tmp_path_factory):
     nbformat.write(notebook, root / "book" / "small.ipynb")
     site = build_site(root).parent
     assert "mybinder" not in (site / "book" / "small.html").read_text("utf-8")
-    assert "%pip" not in (site / "_sources" / "book" / "small.ipynb").read_text("utf-8")
+    assert "git+" not in (site / "_sources" / "book" / "small.ipynb").read_text("utf-8")
     config = (root / "_config.yml").read_text("utf-8")
     known = config.replace('url: ""', f"url: {GITHUB}owner/book\n  branch: main")
     (root / "_config.yml").write_text(known, encoding="utf-8")

@@ -13,6 +13,7 @@ from notes_tools.cli import main
 from notes_tools.site import vendor
 from notes_tools.site.slides.decks import REVEAL_FILES, write_decks
 from notes_tools.site.slides.outline import read_deck
+from notes_tools.system import read_text
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted(ROOT.glob("book/[0-9][0-9]-*.ipynb"))
@@ -51,7 +52,8 @@ def parse(path):
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 def test_each_chapter_has_a_deck_with_its_title_an_explorer_and_a_quiz(chapter):
     source = ROOT / "book/slides" / f"{chapter.stem}.md"
-    deck, text = read_deck(source), source.read_text("utf-8")
+    text = read_text(source)
+    deck = read_deck(source, text)
     assert nbformat.read(chapter, 4).cells[0].source.startswith(f"# {deck.title}\n")
     assert "![](#explorer-" in text and "![](#quiz-" in text
     assert ("Not in the paper" in deck.footer) == (int(chapter.stem[:2]) >= 10)
@@ -59,7 +61,7 @@ def test_each_chapter_has_a_deck_with_its_title_an_explorer_and_a_quiz(chapter):
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 def test_a_deck_opens_on_a_question_and_keeps_its_prose_in_the_notes(source):
-    slides = read_deck(source).slides
+    slides = read_deck(source, read_text(source)).slides
     assert slides[0].heading.text.endswith("?")
     for slide in slides:
         words = re.sub(r"\\[(\[].*?\\[)\]]", "x", " ".join(block.text for block in slide.blocks))
@@ -76,7 +78,7 @@ def make(tmp_path):
     def page_of(source):
         file = tmp_path / "talk.md"
         file.write_bytes(source if isinstance(source, bytes) else source.encode())
-        write_decks([file], tmp_path, ["book/01-a"], tmp_path)
+        write_decks({file: read_text(file)}, tmp_path, ["book/01-a"], tmp_path)
         return parse(tmp_path / "slides/talk.html")
 
     return page_of

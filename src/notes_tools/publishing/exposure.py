@@ -12,7 +12,7 @@ from notes_tools.publishing.git import GitFailure, git, without_settings
 SETTING = "allow_public_solutions"
 
 _SSH = re.compile(r"(?:ssh://(?:[^@/]+@)?([^:/]+)(?::\d+)?/|(?:[^@/]+@)?([^:/]{2,}):(?!//)/?)(.+)")
-_REFUSED = re.compile(r"could not read Username|not found|error: 40[134]|Authentication failed")
+_REFUSED = re.compile(r"could not read Username|repository '.*' not found|Authentication failed")
 
 ADVICE = f"""\
 Keep the course in a private repository, and publish to a second one:
@@ -96,6 +96,5 @@ def _serves_solutions(place: str | Path) -> bool:
 
 def _as_a_stranger(home: str) -> dict[str, str]:
     """An empty home has no .netrc, and with no program to ask, git cannot get a password."""
-    env = {name: value for name, value in without_settings().items() if name != "SSH_ASKPASS"}
     patience = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "30"}
-    return env | patience | {"HOME": home, "GIT_TERMINAL_PROMPT": "0"}
+    return without_settings() | patience | {"HOME": home, "GIT_TERMINAL_PROMPT": "0"}

@@ -1,12 +1,14 @@
 """Running git."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 AUTHOR = "notes-lib"
+_SETTING = re.compile("GIT_(?!SSL_CA)|SSH_ASKPASS")  # a machine's certificates stay
 
 
 class GitFailure(ValueError):
@@ -26,7 +28,7 @@ def git(folder: Path, *arguments: str | Path, env: Mapping[str, str] | None = No
 
 def without_settings() -> dict[str, str]:
     """An environment in which git has none of the user's settings, and speaks English."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env = {name: value for name, value in os.environ.items() if not _SETTING.match(name)}
     return env | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
 
 

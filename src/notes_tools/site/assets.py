@@ -71,6 +71,13 @@ def provide_mathjax(
     context["mathjax"] = {"path": app.config.mathjax_path, "config": settings}
 
 
+def escape_printed_title(
+    app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """The theme repeats a page's title for printouts, and would read it as HTML."""
+    context["pagetitle"] = html.escape(context.get("pagetitle", ""))
+
+
 def write_icon_font(app: Sphinx, error: Exception | None) -> None:
     """Cut the theme's icon font down to the icons that the pages, scripts and styles name."""
     if error or app.builder.format != "html":
@@ -109,6 +116,7 @@ def setup(app: Sphinx) -> None:
     app.setup_extension("sphinx.ext.githubpages")  # or GitHub would not serve _static
     app.connect("config-inited", add_folders)
     app.connect("html-page-context", drop_unused_files, priority=900)
+    app.connect("html-page-context", escape_printed_title, priority=900)
     app.connect("build-finished", write_icon_font)
     app.connect("build-finished", write_root_page)
     app.connect("html-page-context", provide_mathjax, priority=400)  # before Sphinx decides

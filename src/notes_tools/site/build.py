@@ -60,7 +60,7 @@ def build_pdf(root: Path) -> Path:
 def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
     _forget_other_contents(book)
     command = [sys.executable, "-P", "-m", "notes_tools.site.sphinx_run", str(book.root), builder]
-    environment = os.environ | variables | {"NO_COLOR": "1", "PYTHONIOENCODING": "utf-8"}
+    environment = os.environ | variables | {"PYTHONIOENCODING": "utf-8"}
     with subprocess.Popen(
         command, env=environment, stderr=subprocess.PIPE, encoding="utf-8"
     ) as run:

@@ -1,6 +1,7 @@
 """Hand Sphinx each page as the course has it, and so that it shows what Jupyter shows."""
 
 import base64
+import html
 import mimetypes
 import re
 from functools import partial
@@ -31,6 +32,9 @@ def configure(app: Sphinx, config: Config) -> None:
     config.myst_linkify_fuzzy_links = False  # or a file's name, such as `tasks.py`, is a link
     config.suppress_warnings = [*config.suppress_warnings, "myst.header"]  # a skipped level
     book = _book(app)
+    logo = config.html_theme_options.setdefault("logo", {})
+    if not config.html_logo:  # the theme would read the title as HTML
+        logo.setdefault("text", html.escape(book.title))
     config.book_contents = [book.title, *book.pages]  # a change has every page read again
 
 

@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
+from sphinx.util.console import nocolor
 
 
 def main(root: Path, builder: str) -> int:
+    nocolor()
     failure = build_sphinx(
         root,
         root / "_build" / builder,

@@ -64,7 +64,7 @@ def _with_partial_credit(test: str) -> str:
         last = ast.parse(test).body[-1]
         value = ast.get_source_segment(test, last) or ""
         before, _, after = test.rpartition(value)
-        is_check = re.match(r"print\(|ps\d\..*\bcheck", value, re.DOTALL)
+        is_check = re.match(r"print\(|check_examples\(|ps\d\..*\bcheck", value, re.DOTALL)
         if isinstance(last, ast.Expr) and not is_check and not after.lstrip().startswith(";"):
             return f"{before}scoring.award({value}){after}"
     return test

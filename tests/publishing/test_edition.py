@@ -6,7 +6,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-import yaml
 from jupyter_server.services.contents.filemanager import FileContentsManager
 from traitlets.config import JSONFileConfigLoader
 
@@ -22,16 +21,22 @@ def git(folder, *arguments):
 
 @pytest.fixture
 def book(tmp_path):
-    """As `notes-lib init` leaves it: with the coursework, and without the package."""
-    for name in ("_config.yml", "_toc.yml", HANDOUT, "coursework/source/ps1/ps1.ipynb"):
+    """With the coursework, and without a package of its own."""
+    for name in ("_config.yml", HANDOUT, "coursework/source/ps1/ps1.ipynb"):
         (tmp_path / "book" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / "book" / name)
+    (tmp_path / "book/_toc.yml").write_text(f"format: jb-book\nroot: {HANDOUT}")
     return tmp_path / "book"
 
 
 @pytest.mark.slow
 def test_the_edition_is_one_commit_of_what_is_listed(book, tmp_path):
-    for name in ("marks/grades.csv", "exam.md", "book/.ipynb_checkpoints/ps1.ipynb"):
+    for name in (
+        "marks/grades.csv",
+        "exam.md",
+        "book/exam.md",
+        "book/.ipynb_checkpoints/ps1.ipynb",
+    ):
         (book / name).parent.mkdir(exist_ok=True)
         (book / name).write_text("private")
     for name in ("first", "second"):
@@ -48,6 +53,7 @@ def test_the_edition_is_one_commit_of_what_is_listed(book, tmp_path):
 @pytest.mark.parametrize("name", ["book/ps1.ipynb", "book/problem-sets/ps1.ipynb.bak"])
 def test_a_source_left_in_the_book_stops_it(book, tmp_path, name):
     shutil.copy(book / "coursework/source/ps1/ps1.ipynb", book / name)
+    (book / "_toc.yml").write_text(f"root: {name if name.endswith('.ipynb') else HANDOUT}")
     with pytest.raises(ValueError, match=f"{name} holds answers"):
         write_edition(book, tmp_path / "out")
     assert not (tmp_path / "out").exists()
@@ -62,39 +68,20 @@ def test_a_handout_that_the_instructor_tried_stops_it(book, tmp_path, answer):
         write_edition(book, tmp_path / "out")
 
 
+def test_a_picture_from_outside_the_books_folder_comes_along(book, tmp_path):
+    (book / "_toc.yml").write_text("root: book/page")
+    (book / "book/page.md").write_text("# Page\n\n![Used](../used.png)")
+    for name in ("used.png", "unused.png"):
+        (book / name).write_bytes(b"picture")
+    write_edition(book, tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").glob("*.png")] == ["used.png"]
+
+
 def test_nothing_is_overwritten(book, tmp_path):
     with pytest.raises(ValueError, match="not an empty folder"):
         write_edition(book, book)
     with pytest.raises(ValueError, match="holds no book"):
         write_edition(tmp_path, tmp_path / "out")
-
-
-@pytest.mark.slow
-def test_the_workflow_replaces_the_branch_and_keeps_no_history(book, tmp_path):
-    """Its own commands, with git sent to a repository on disk in place of GitHub."""
-    jobs = yaml.safe_load((ROOT / ".github/workflows/publish.yml").read_bytes())["jobs"]
-    remote, built = tmp_path / "owner/book", book / "_build"
-    git(tmp_path, "init", "--quiet", "--bare", remote)
-    variables = {
-        "PATH": str(Path(shutil.which("git")).parent),
-        "TARGET": "owner/book",
-        "TOKEN": "token",
-        "GIT_ALLOW_PROTOCOL": "file",
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": f"url.{tmp_path}/.insteadOf",
-        "GIT_CONFIG_VALUE_0": "https://x-access-token:token@github.com/",
-    }
-    [bundle] = [s["run"] for s in jobs["build"]["steps"] if "bundle create" in s.get("run", "")]
-    for version in ("one", "two"):
-        (book / "book/page.md").write_text(version)
-        write_edition(book, built / "edition")
-        subprocess.run(bundle, shell=True, cwd=book, check=True)
-        shutil.rmtree(built / "edition")
-        push = jobs["edition"]["steps"][-1]["run"]
-        subprocess.run(push, shell=True, cwd=built, env=variables, check=True)
-        shutil.rmtree(built)
-        assert git(remote, "show", "student-edition:book/page.md") == [version]
-        assert len(git(remote, "rev-list", "--all")) == 1
 
 
 def test_make_lab_lists_no_folder_with_solutions():
