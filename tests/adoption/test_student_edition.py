@@ -1,5 +1,6 @@
 """The student edition as its users meet it: through Binder, and through a download's first cell."""
 
+import shutil
 import subprocess
 import sys
 
@@ -9,9 +10,39 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
+from notes_lib.display.output import WIDGET_FORMAT
 from notes_tools.grading.handouts.release import load_source
 from notes_tools.grading.running.autograde import grade_notebook
 from notes_tools.publishing.edition import write_edition
+from notes_tools.site.contents import read_book
+from notes_tools.site.portable import portable_text
+from notes_tools.site.repository import WHEEL, Repository
+
+# From pip-freeze.txt in the repository googlecolab/backend-info, at its commit 003ff57.
+COLAB = {
+    "autograd": "1.9.1",
+    "ipykernel": "6.17.1",
+    "ipython": "7.34.0",
+    "ipywidgets": "7.7.1",
+    "jupyter-client": "7.4.9",
+    "matplotlib": "3.10.0",
+    "notebook": "6.5.7",
+    "numpy": "2.1.3",
+    "pillow": "11.3.0",
+    "pyzmq": "27.0.2",
+    "tornado": "6.6",
+    "tqdm": "4.67.3",
+    "traitlets": "5.7.1",
+}
+MOVE_THE_EXPLORER = """\
+import ipywidgets
+widgets = list(ipywidgets.Widget.widgets.values())
+box = next(widget for widget in widgets if isinstance(widget, ipywidgets.VBox))
+control = box.children[1].children[1]
+before = [getattr(part, "value", "") for part in box.children]
+control.index = (control.index + 1) % len(control.options)
+after = [getattr(part, "value", "") for part in box.children]
+print(box.model_id, any("<img" in new and new != old for old, new in zip(before, after)))"""
 
 
 @pytest.fixture(scope="module")
@@ -58,14 +89,23 @@ def run_all(machine, notebook, folder):
     return {cell.id: "".join(output.get("text", "") for output in cell.outputs) for cell in cells}
 
 
-def test_a_downloaded_chapter_installs_the_package_once_and_runs(machine, edition, tmp_path):
-    notebook = nbformat.read(edition / "portable/book/07-sum2.ipynb", as_version=4)
-    run_all(machine, notebook, tmp_path)
-    shown = [
-        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
-    ]
-    assert any("application/vnd.jupyter.widget-view+json" in data for data in shown)
-    assert "notes-lib" in machine.packages()
+@pytest.mark.parametrize("origin", ["wheel", "repository"])
+def test_a_downloaded_chapter_installs_the_library_and_runs_in_colabs_versions(
+    machine, edition, site, tmp_path, origin
+):
+    machine.run("pip", "uninstall", "--yes", "notes-lib")
+    text = (edition / "portable/book/07-sum2.ipynb").read_text("utf-8")
+    if origin == "wheel":
+        shutil.copy(site / "_sources" / WHEEL, tmp_path)
+        text = portable_text(read_book(edition), "book/07-sum2.ipynb", Repository())
+    notebook = nbformat.reads(text, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(MOVE_THE_EXPLORER, id="move"))
+    before = machine.packages()
+    model, is_redrawn = run_all(machine, notebook, tmp_path)["move"].split()
+    shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
+    assert model in [data[WIDGET_FORMAT]["model_id"] for data in shown if WIDGET_FORMAT in data]
+    assert is_redrawn == "True"
+    assert before.items() < machine.packages().items()
     assert list(machine.prefix.glob("lib/*/site-packages/notes_*/coursework")) == []
     assert list(machine.prefix.glob("lib/*/site-packages/notes_*/solutions")) == []
     del notebook.cells[1:]

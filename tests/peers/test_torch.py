@@ -1,9 +1,14 @@
 """With the same weights, our NumPy models compute what PyTorch's do."""
 
+import re
+from importlib import metadata
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from autograd.misc import flatten
+from packaging.requirements import Requirement
 
 from notes_lib.networks import attention, layers, recurrent, sequences, transformer
 from notes_lib.networks.training import count_parameters
@@ -98,3 +103,11 @@ def test_the_loss_matches_torch():
         torch.tensor(logits).transpose(1, 2), torch.tensor(targets), ignore_index=sequences.PAD
     )
     assert sequences.cross_entropy(logits, np.array(targets)) == pytest.approx(expected.item())
+
+
+def test_the_pinned_versions_leave_room_for_torch():
+    lock = (Path(__file__).parents[2] / "requirements-dev.txt").read_text()
+    pins = dict(re.findall(r"^([\w-]+)==(\S+)", lock, re.MULTILINE))
+    needs = [Requirement(line) for name in ("torch", "sympy") for line in metadata.requires(name)]
+    shared = [need for need in needs if need.name in pins and not need.marker]
+    assert shared and [need for need in shared if pins[need.name] not in need.specifier] == []

@@ -224,7 +224,7 @@ def test_a_set_must_be_released_and_pass_nbval(course, refusal):
     source.write_text(stock.replace("Problem 2.", "Problem 2. Changed."))
     course.commit()
     assert "notes-lib release ps1 --out book/problem-sets" in refusal()
-    source.write_text(stock.replace("### END SOLUTION", "1 / 0; return\\n### END SOLUTION", 1))
+    source.write_text(stock.replace("### BEGIN SOLUTION", "### BEGIN SOLUTION\\n    1 / 0", 1))
     course.commit()
     assert f"{SOURCE} fails nbval" in refusal()
 
