@@ -112,6 +112,13 @@ def test_a_downloaded_chapter_installs_the_library_and_runs_in_colabs_versions(
     assert run_all(machine, notebook, tmp_path) == {"install": ""}
 
 
+def test_the_front_pages_boards_run_there_too(machine, edition, tmp_path):
+    notebook = nbformat.read(edition / "portable/book/index.ipynb", as_version=4)
+    run_all(machine, notebook, tmp_path)
+    [boards] = [cell for cell in notebook.cells if cell.id == "two-boards"]
+    assert WIDGET_FORMAT in boards.outputs[-1].data
+
+
 def test_a_downloaded_set_shows_the_points_that_the_grader_gives(machine, edition, tmp_path):
     notebook = nbformat.read(edition / "portable/book/problem-sets/ps2.ipynb", as_version=4)
     answers = {cell.id: cell.source for cell in load_source("ps2").cells if "answer" in cell.id}

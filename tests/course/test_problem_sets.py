@@ -439,4 +439,4 @@ def test_the_stated_points_follow_a_reweighed_and_a_dropped_problem(tmp_path):
     nbformat.write(changed, path := tmp_path / "ps2.ipynb")
     handout = student_version(path)
     assert "It has six problems, is worth 76.5 points and" in handout.cells[0].source
-    assert "*Code, easy, 25 minutes, 2.5 points.*" in cell(handout, "p1-question").source
+    assert "*Code, easy, 25 minutes, 2.5 points.*" in handout.cells[3].source

@@ -44,6 +44,7 @@ FORMULAS = {
     "| Before | after |\n|---|---|\n| $|a|$ | $\\|b\\|$ |": [r"\verta\vert", r"\Vertb\Vert"],
     '<div class="alert">\nBefore $a<b$ after\n</div>': ["a<b"],
     ":::{note}\nBefore\n$$\na\n+ b\n$$\nafter\n:::": ["a+b"],
+    "Before $\\def\\R{\\mathbb R} \\R$ after": [r"\def\R{\mathbbR}\R"],
     "Before `$$` and \\$5, after\n\n```\n$$ \\begin{align}\n```": [],
 }
 PICTURES = [
@@ -159,6 +160,8 @@ FAULTS = {
     '<p><img src="pictures/on.png"></p>': "Correct the picture's path",
     "Open $$a\n\nand on": "Close it",
     "\\begin{align} a": "Close it",
+    "In $\\R^2$.": "MathJax cannot set `\\R^2`",
+    "$$\n\\frac{a\n$$": "Missing close brace",
     "[Typo](04-modle.ipynb)": "Correct the link",
     ":::{note}\n[Typo](05-modle.ipynb)\n:::": "Correct the link",
     '<video src="talk.mp4"></video>': "Write a Markdown link",

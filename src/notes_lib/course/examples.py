@@ -20,7 +20,7 @@ def check_examples(
     the book's own sets, a function that calls `notes_lib` fails. With `exact=False`, numbers and
     arrays may differ by rounding errors.
 
-    >>> check_examples(lambda word: sum(word), [({"word": [0, 1, 1]}, 2), ({"word": []}, 0)])
+    >>> check_examples(sum, [({"word": [0, 1, 1]}, 2), ({"word": []}, 0)])
     Correct on all 2 inputs.
     """
     pairs = list(examples)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from notes_lib import runtime
-from notes_lib.display.output import SITE_FORMAT, publish
+from notes_lib.display.output import SITE_FORMAT, publish, view_of
 from notes_lib.tasks import Task
 from notes_lib.words import WordLike, all_words, as_word
 
@@ -30,8 +30,7 @@ def try_words(boards: dict[str, tuple[Task, Any, WordLike]]) -> None:
     if runtime.mode() == "site":
         formats = {SITE_FORMAT: {"kind": "boards", "boards": tables}}
     elif runtime.mode() == "live" and runtime.shell() and not runtime.page:
-        formats = _widget(tables)._repr_mimebundle_()
-        del formats["text/plain"]
+        formats = view_of(_widget(tables))
     publish("\n".join(table["summary"] for table in tables), formats)
 
 

@@ -13,7 +13,7 @@ from notes_lib import runtime
 from notes_lib.display import pictures, replacements, text
 from notes_lib.display.controls import Control, Slider
 from notes_lib.display.drawing_code import folded_drawing_code
-from notes_lib.display.output import FRAMES_FORMAT, SITE_FORMAT, WIDGET_FORMAT, publish
+from notes_lib.display.output import FRAMES_FORMAT, SITE_FORMAT, publish, view_of
 from notes_lib.runtime import mode, refuse_above
 
 if TYPE_CHECKING:
@@ -66,10 +66,7 @@ def explore(draw: Draw, /, *, caption: str, **controls: Control) -> None:
         formats[SITE_FORMAT] = {**_description(explorer), **drawing}
     elif runtime.shell():
         picture = pictures.live_picture(figure, sentence)
-        widget = _widget(explorer, figure, picture, sentence)
-        # Written out, since ipywidgets 7, which Colab has, offers no method that returns it.
-        view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
-        publish(plain, {WIDGET_FORMAT: view})
+        publish(plain, view_of(_widget(explorer, figure, picture, sentence)))
         publish("", {"text/html": _still(explorer, picture, sentence)})
         return
     publish(plain, formats)

@@ -11,6 +11,11 @@ FRAMES_FORMAT = "application/vnd.notes-lib.frames+json"
 WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
 
 
+def view_of(widget: Any) -> dict[str, Any]:
+    """The format that shows a widget. ipywidgets 7, which Colab has, has no method for it."""
+    return {WIDGET_FORMAT: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}}
+
+
 def publish(plain: str, formats: dict[str, Any]) -> None:
     """Display the formats in a notebook or in the page. Anywhere else, print the plain text."""
     if runtime.page:

@@ -26,6 +26,7 @@ PARTS = [
     "search",
     "slides.publishing",
     "terms",
+    "typesetting",
 ]
 
 
