@@ -17,6 +17,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from notes_tools.cli import main
 from notes_tools.site.contents import read_book
 from notes_tools.site.cutting import Page, decks
+from notes_tools.site.kernel import read_notebook
+from notes_tools.site.portable import portable_text
+from notes_tools.site.repository import Repository
 
 ROOT = Path(__file__).parents[2]
 TITLE = "CS 281: Limits & lemmas"
@@ -156,11 +159,26 @@ def book(tmp_path):
         ("[a](../book/05-vc-dimension) [b](</book/map.md>)", "a b"),
         ("[Kept](04-model.ipynb) [mistyped](05-vc.ipynb) [far](https://example.org/map.md)", None),
         ("`[a](map.md)`\n\n```\n[a](map.md) <!-- end -->\n```", None),
+        ("a<!--needs 0[45]-*-->b<!--end--><!-- needs 04-* -->c<!-- end -->", "ac"),
+        ("<!-- contents -->\n\n| Set |\n|---|\n| [a](map.md) |\n\nText", "\nText"),
         ("```{note}\n[a](map.md)\n```\n[b](map.md)", "```{note}\na\n```\nb"),
     ],
 )
 def test_only_links_to_dropped_pages_become_text(book, text, expected):
     assert Page(book, book.root / "book/04-model.ipynb").cut(text) == (expected or text)
+
+
+def test_files_saved_on_windows_give_the_same_course(book):
+    def as_read():
+        again = read_book(book.root)
+        page = portable_text(again, "book/index.ipynb", Repository())
+        return again, decks(again), page, read_notebook(book.root / "book/index.ipynb")
+
+    clean = as_read()
+    for name in ("_config.yml", "_toc.yml", "book/index.ipynb", "book/slides/seminar.md"):
+        text = (book.root / name).read_text("utf-8")
+        (book.root / name).write_text(text, "utf-8-sig", newline="\r\n")
+    assert as_read() == clean
 
 
 def test_a_mistyped_loan_from_a_dropped_chapter_is_left_to_fail(book):

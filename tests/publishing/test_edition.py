@@ -68,6 +68,14 @@ def test_a_handout_that_the_instructor_tried_stops_it(book, tmp_path, answer):
         write_edition(book, tmp_path / "out")
 
 
+def test_grades_left_in_the_book_stop_it(book, tmp_path):
+    (book / "book/marks").mkdir()
+    for name in ("gradebook.db", "grades.csv"):
+        (book / "book/marks" / name).write_text("private")
+    with pytest.raises(ValueError, match="^book/marks/.* holds answers or grades"):
+        write_edition(book, tmp_path / "out")
+
+
 def test_a_picture_from_outside_the_books_folder_comes_along(book, tmp_path):
     (book / "_toc.yml").write_text("root: book/page")
     (book / "book/page.md").write_text("# Page\n\n![Used](../used.png)")

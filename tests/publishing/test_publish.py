@@ -1,6 +1,7 @@
 """`notes-lib publish`, on a course of one page, against bare repositories on disk."""
 
 import base64
+import re
 import shutil
 import subprocess
 import tempfile
@@ -107,7 +108,8 @@ def test_it_publishes_the_commit_alone_and_keeps_no_history(course, refusal):
     assert not [name for name in ("exam.txt", "coursework", "solutions") if name in objects]
     course.write_page("print(4 ** 20)", "stale\n")
     said = refusal()
-    assert "page.ipynb fails nbval" in said and "notes-lib refresh book/page.ipynb" in said
+    assert 'page.ipynb, cell 2 (it starts "print(4 ** 20)") fails nbval' in said
+    assert "notes-lib refresh book/page.ipynb" in said
 
 
 @pytest.mark.slow
@@ -118,6 +120,7 @@ def test_one_setting_allows_teaching_in_the_open(course, refusal):
     assert "Keep the course in a private repository" in refusal()
     course.configure(allow_public_solutions="false")
     assert "must be true or false" in refusal()
+    course.write_page("print(object())", "<object object at 0x1>\n")  # as a plot's value has
     course.configure(allow_public_solutions=True)
     assert course.publish() == 0
     assert git(course.public, "branch").split() == ["gh-pages", "main", "student-edition"]
@@ -223,10 +226,19 @@ def test_a_set_must_be_released_and_pass_nbval(course, refusal):
     stock = source.read_text()
     source.write_text(stock.replace("Problem 2.", "Problem 2. Changed."))
     course.commit()
-    assert "notes-lib release ps1 --out book/problem-sets" in refusal()
+    assert "notes-lib release ps1 --out book/problem-sets --key autumn" in refusal()
     source.write_text(stock.replace("### BEGIN SOLUTION", "### BEGIN SOLUTION\\n    1 / 0", 1))
     course.commit()
-    assert f"{SOURCE} fails nbval" in refusal()
+    assert re.search(f"{SOURCE}, cell .* fails nbval", refusal())
+
+
+def test_a_set_that_was_listed_but_not_released_with_the_key_stops_it(course, refusal):
+    shutil.copytree(ROOT / "coursework/source/ps2", course.root / "coursework/source/ps2")
+    for name, key in [("ps1", "my key"), ("ps2", "public")]:
+        assert main(["release", name, "--out", str(course.root / "book"), "--key", key]) == 0
+    (course.root / "_toc.yml").write_text("root: book/ps1\nchapters: [file: book/ps2]")
+    course.commit()
+    assert "release ps2 --out book --key 'my key'" in refusal()
 
 
 def test_the_workflow_leaves_the_pushing_to_the_command():

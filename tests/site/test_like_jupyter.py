@@ -42,6 +42,8 @@ FORMULAS = {
     "- Before\n  $$\n  a\n  - b\n  $$\n- after": ["a-b"],
     "> Before\n> $$\n> a\n> + b\n> $$\n> after": ["a+b"],
     "| Before | after |\n|---|---|\n| $|a|$ | $\\|b\\|$ |": [r"\verta\vert", r"\Vertb\Vert"],
+    "Before | after\n---|---\n$|a|$ | b": [r"\verta\vert"],
+    "Before\n\n```pseudo\n$$\n```\n\n```python\nx ? $\n```\n\nafter": [],
     '<div class="alert">\nBefore $a<b$ after\n</div>': ["a<b"],
     ":::{note}\nBefore\n$$\na\n+ b\n$$\nafter\n:::": ["a+b"],
     "Before $\\def\\R{\\mathbb R} \\R$ after": [r"\def\R{\mathbbR}\R"],
@@ -56,7 +58,12 @@ PICTURES = [
     '<img src="pictures/two words.png" width="50%">',
     '<center><img src="../outside.png" width=40></center>',
     '<figure>\n<img src="pictures/one.png">\n<figcaption>Some words</figcaption>\n</figure>',
+    '<img src="pictures/one.png" style="border: 0; width: 20px">',
     "Within <img src='pictures/one.png'/> a line.",
+]
+LINKS = [
+    '## What is it?\n\n<a id="Here"></a>Text.\n\n<a name="there"></a>\n\nMore.',
+    "## Links\n\n[a](#What-is-it?) [b](#what-is-it) [c](mine.ipynb#Case-1) [d](#Here) [e](#there)",
 ]
 DRAWN = [
     "import matplotlib.pyplot as plt\n\nplt.figure(figsize=(1, 1)).gca().plot([1, 2]);",
@@ -90,7 +97,7 @@ def root(tmp_path_factory):
         cells.append(new_code_cell(source) if source in DRAWN else new_markdown_cell(source))
         if "attachment:" in source:
             cells[-1].attachments = {"image.png": pasted, "Screen Shot.png": pasted}
-    write_book(root, cells)
+    write_book(root, [*cells, *map(new_markdown_cell, LINKS)])
     assert main(["build", str(root)]) == 0
     return root
 
@@ -121,6 +128,15 @@ class TestOnePage:
         shown = (root / "_build/html/book" / unquote(image["src"])).read_bytes()
         assert shown == png("red" if "attachment" in source else "blue") or source == DRAWN[0]
 
+    def test_a_width_in_a_style_is_kept(self, page):
+        [styled] = [source for source in PICTURES if "style" in source]
+        assert "width: 20px" in section_of(page, styled).img["style"]
+
+    def test_links_within_the_page_reach_their_places(self, page):
+        anchors = [link["href"].partition("#")[2] for link in page.select("#links p a")]
+        assert anchors == ["what-is-it", "what-is-it", "case-1", "here", "there"]
+        assert all(page.find(id=anchor) for anchor in anchors)
+
     def test_the_title_stays_text(self, page):
         assert page.select_one("article h1").text == f"{TITLE}#"
         assert page.select_one(".logo__title").text == TITLE
@@ -128,7 +144,7 @@ class TestOnePage:
 
     def test_the_download_needs_no_picture_beside_it(self, root):
         text = (root / "_build/html/_sources/book/mine.ipynb").read_text()
-        assert text.count(base64.b64encode(png("blue")).decode()) == 6
+        assert text.count(base64.b64encode(png("blue")).decode()) == 7
 
     def test_mathjax_sets_every_formula(self, root, browser):
         with browser.new_context() as context:
@@ -162,6 +178,7 @@ FAULTS = {
     "\\begin{align} a": "Close it",
     "In $\\R^2$.": "MathJax cannot set `\\R^2`",
     "$$\n\\frac{a\n$$": "Missing close brace",
+    "```mermaid\ngraph TD\n```": "Paste a picture",
     "[Typo](04-modle.ipynb)": "Correct the link",
     ":::{note}\n[Typo](05-modle.ipynb)\n:::": "Correct the link",
     '<video src="talk.mp4"></video>': "Write a Markdown link",
@@ -181,3 +198,16 @@ def test_what_cannot_be_shown_names_the_file_the_cell_and_a_remedy(tmp_path, cap
     for number, remedy in enumerate(["Use `explore`", *FAULTS.values()], start=3):
         assert any(int(cell) == number and remedy in text for cell, text in messages), said
     assert "Traceback" not in said and not re.search(r"ipynb:\d", said)
+
+
+@pytest.mark.slow
+def test_a_page_cannot_link_to_or_include_solutions_or_grades(tmp_path, capfd):
+    names = ["src/notes_tools/solutions/ps2.py", "coursework/key.txt", "marks/grades.csv"]
+    for name in [*names, "marks/gradebook.db"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("secret")
+    text = f"[a](../{names[0]}) [b](../{names[2]})\n\n```{{literalinclude}} ../{names[1]}\n```"
+    write_book(tmp_path, [new_markdown_cell(text)])
+    assert main(["build", str(tmp_path)]) == 1
+    said = capfd.readouterr().err
+    assert [name for name in names if f"{name}, which is kept from students" not in said] == []

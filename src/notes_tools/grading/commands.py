@@ -24,8 +24,8 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     release.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets SET.ipynb")
     release.add_argument(
         "--key",
-        default=DEFAULT_KEY,
-        help="any text; with the student's id it draws the problems (default: %(default)s)",
+        help="any text; with the student's id it draws the problems "
+        f"(default: that of the handout in DIR, or else {DEFAULT_KEY})",
     )
     release.set_defaults(run=_release, extra="course")
 
@@ -59,11 +59,12 @@ def _at_least(least: int) -> Callable[[str], int]:
 
 
 def _release(arguments: argparse.Namespace) -> int:
-    from notes_tools.grading.handouts.release import release
+    from notes_tools.grading.handouts.release import key_of, release
 
     path = release(arguments.problem_set, arguments.out, arguments.key)
-    print(f"Wrote {path} with the course key {arguments.key!r}.")
-    if arguments.key == DEFAULT_KEY:
+    key = arguments.key or key_of(path)
+    print(f"Wrote {path} with the course key {key!r}.")
+    if key == DEFAULT_KEY:
         print("That is the website's key too. Choose your own with --key to get new problems.")
     else:
         print("Give the same --key to notes-lib grade.")

@@ -2,25 +2,28 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 
 from notes_lib.course import DEFAULT_KEY
 from notes_lib.runtime import MODE_VARIABLE
-from notes_tools.grading.handouts.release import student_version
-from notes_tools.grading.handouts.roles import MARK, assigned
+from notes_tools.grading.handouts.release import key_of, student_version
+from notes_tools.grading.handouts.roles import MARK
+from notes_tools.grading.handouts.slips import refuse_slips
 from notes_tools.site.contents import Book
 from notes_tools.site.execution import UNEXECUTED_FOLDER
 from notes_tools.site.kernel import ONE_THREAD, read_notebook
+from notes_tools.site.messages import cell_of
 from notes_tools.system import default_workers
 
 NBVAL = ["-m", "pytest", "--nbval", "--nbval-current-env", "--noconftest", "--exitfirst", "--quiet"]
+IGNORED = Path(__file__).with_name("nbval.cfg")
 NO_CODE_CELLS = 5  # pytest's status when it finds nothing to run
 
 
@@ -36,16 +39,23 @@ def sources_of_sets(book: Book) -> dict[str, Path]:
 
 def refuse_stale_handouts(book: Book) -> None:
     """Students would answer one set, and be graded on another."""
-    for page, source in sources_of_sets(book).items():
-        handout = nbformat.read(book.root / page, as_version=4)
-        key = str(assigned(handout, "COURSE_KEY") or DEFAULT_KEY)
-        if _questions(handout) != _questions(student_version(source, key)):
-            option = "" if key == DEFAULT_KEY else ", with its --key"
-            raise ValueError(
-                f"{page} is not what its source gives, so nothing was published. Run\n"
-                f"  notes-lib release {source.stem} --out {Path(page).parent.as_posix()}\n"
-                f"and commit{option}. If the set is not ready, take it out of _toc.yml."
-            )
+    sources = sources_of_sets(book)
+    keys = {page: key_of(book.root / page) for page in sources}
+    own_key = next((key for key in keys.values() if key != DEFAULT_KEY), DEFAULT_KEY)
+    for page, source in sources.items():
+        handout, key = read_notebook(book.root / page), keys[page]
+        if key == DEFAULT_KEY != own_key:
+            key, fault = own_key, "does not have your course key yet"
+        elif _questions(handout) != _questions(student_version(source, key)):
+            fault = "is not what its source gives"
+        else:
+            refuse_slips(page, handout)
+            continue
+        command = ["release", source.stem, "--out", Path(page).parent.as_posix(), "--key", key]
+        raise ValueError(
+            f"{page} {fault}, so nothing was published. Run\n  notes-lib {shlex.join(command)}\n"
+            "and commit. If the set is not ready, take it out of _toc.yml."
+        )
 
 
 def _questions(handout: NotebookNode) -> list[tuple[str, object, object]]:
@@ -73,13 +83,23 @@ def run_nbval(book: Book, variables: Mapping[str, str]) -> None:
 
 
 def _check(notebook: Path, root: Path, env: Mapping[str, str]) -> Path:
-    command = [sys.executable, *NBVAL, "-p", "no:cacheprovider", notebook.as_posix()]
+    command = [sys.executable, *NBVAL, f"--nbval-sanitize-with={IGNORED}", notebook.as_posix()]
     result = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
     if result.returncode not in (0, NO_CODE_CELLS):
         said = re.sub(r"\x1b\[[0-9;]*m", "", result.stdout + result.stderr).strip()
         raise ValueError(
-            f"{notebook} fails nbval, so nothing was published.\n\n{said}\n\n"
+            f"{notebook}{_failed_cell(root / notebook, said)} fails nbval, so nothing was "
+            f"published.\n\n{said}\n\n"
             f"Mend the cell. If its new output is right, run `notes-lib refresh {notebook}`. "
             "Then commit."
         )
     return notebook
+
+
+def _failed_cell(notebook: Path, report: str) -> str:
+    """nbval counts only the code cells, from 0."""
+    if not (found := re.search(r"::Cell (\d+)", report)):
+        return ""
+    cells = enumerate(read_notebook(notebook).cells, start=1)
+    numbers = [number for number, cell in cells if cell.cell_type == "code"]
+    return cell_of(notebook, numbers[int(found[1])])

@@ -12,7 +12,7 @@ from notes_tools.grading.handouts.release import holds_answers
 from notes_tools.publishing import scaffold
 from notes_tools.publishing.git import commit_folder
 from notes_tools.site import cutting, markdown
-from notes_tools.site.contents import PAGE_SUFFIXES, TERMS, Book, read_book
+from notes_tools.site.contents import PAGE_SUFFIXES, TERMS, Book, holds_secrets, read_book
 from notes_tools.site.portable import portable_text
 from notes_tools.site.repository import EDITION_BRANCH, PORTABLE_FOLDER, find_repository
 from notes_tools.system import read_text
@@ -48,24 +48,21 @@ def write_edition(root: Path, out: Path) -> None:
         raise ValueError(f"{out} exists and is not an empty folder; remove it, or choose another")
     repository = find_repository(root, book.repository_url)
     texts = dict(_pages(book))
-    files = {name: path.read_bytes() for name, path in (_data(book) | _package(root)).items()}
-    for name, contents in (files | _encoded(texts)).items():
-        if not name.startswith("src/"):
-            _refuse_answers(root / name, contents)
+    data = _data(book)
+    for name in [*texts, *data]:
+        _refuse_answers(root, name)
     for page in book.pages:
         texts[f"{PORTABLE_FOLDER}/{page}"] = portable_text(book, page, repository)
     texts["postBuild"] = POST_BUILD
     texts["README.md"] = README.format(
         title=markdown.escaped(book.title), front_page=book.pages[0], portable=PORTABLE_FOLDER
     )
-    for name, contents in (files | _encoded(texts)).items():
+    files = {name: path.read_bytes() for name, path in (data | _package(root)).items()}
+    files |= {name: text.encode() for name, text in texts.items()}
+    for name, contents in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_bytes(contents)
     commit_folder(out, EDITION_BRANCH, "Write the student edition")
-
-
-def _encoded(texts: dict[str, str]) -> dict[str, bytes]:
-    return {name: text.encode() for name, text in texts.items()}
 
 
 def _pages(book: Book) -> Iterator[tuple[str, str]]:
@@ -120,11 +117,10 @@ def _package(root: Path) -> dict[str, Path]:
     return project | {name: path for name, path in code.items() if not name.startswith(SOLUTIONS)}
 
 
-def _refuse_answers(path: Path, contents: bytes) -> None:
-    # By content, since a backup or a text copy of a source may have any name.
-    is_source = any(b"### BEGIN " + kind in contents for kind in (b"SOLUTION", b"HIDDEN TESTS"))
-    if is_source or (path.suffix == ".ipynb" and holds_answers(path)):
+def _refuse_answers(root: Path, name: str) -> None:
+    path = root / name
+    if holds_secrets(path, root) or (path.suffix == ".ipynb" and holds_answers(path)):
         raise ValueError(
-            f"{path} holds answers, so no edition was written. Move it out of the book; "
+            f"{name} holds answers or grades, so no edition was written. Move it out of the book; "
             "`notes-lib release SET --out book/problem-sets` writes a blank handout"
         )

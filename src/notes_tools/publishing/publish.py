@@ -28,6 +28,8 @@ def publish(root: Path, matplotlib: str = "") -> Repository:
     with tempfile.TemporaryDirectory(prefix="notes-lib-") as scratch:
         target = Target(_settled_address(book, repository), token, Path(scratch, "target"))
         target.connect()
+        if not book.config.get(exposure.SETTING) and not exposure.is_public(target.place):
+            print(f"{target.place} is private. Students can use it only once you make it public.")
         copy = _copy_of_commit(book.root, Path(scratch, "course"), repository)
         variables = {"PYTHONPATH": str(copy.root / "src")}  # the package that students will get
         checks.refuse_stale_handouts(copy)
@@ -35,7 +37,7 @@ def publish(root: Path, matplotlib: str = "") -> Repository:
         checks.run_nbval(copy, variables)
         site = build_site(copy.root, matplotlib, variables).parent
         commit_folder(site, SITE_BRANCH, "Write the website")
-        print(f"Pushing to {target.shown}", flush=True)
+        print(f"Pushing to {target.place}", flush=True)
         target.replace({EDITION_BRANCH: edition, SITE_BRANCH: site})
     return repository
 
@@ -87,8 +89,9 @@ class Target:
     folder: Path
 
     @property
-    def shown(self) -> str:
-        return str(exposure.public_form(self.address, self.folder))
+    def place(self) -> str | Path:
+        """The address without any password."""
+        return exposure.public_form(self.address, self.folder)
 
     def connect(self) -> None:
         """Find out before the long checks that a push would be allowed, and would erase no work."""
@@ -98,7 +101,7 @@ class Target:
         for branch in BRANCHES:
             if self._authors(branch) - {AUTHOR}:
                 raise ValueError(
-                    f"the branch {branch} of {self.shown} has commits that notes-lib did not make, "
+                    f"the branch {branch} of {self.place} has commits that notes-lib did not make, "
                     "and publishing would erase them. Rename or delete that branch, "
                     "or choose another repository"
                 )
@@ -128,7 +131,7 @@ class Target:
             git(self.folder, *arguments, env=env)
         except GitFailure as failure:
             raise ValueError(
-                f"could not push to {self.shown}, so nothing was published.\n{failure}\n"
+                f"could not push to {self.place}, so nothing was published.\n{failure}\n"
                 "The repository must exist, and you must be allowed to write to it. "
                 f"A workflow needs the secret {TOKEN_VARIABLE} for that; see docs/your-course.md"
             ) from None

@@ -43,6 +43,8 @@ notes-lib serve      # read it, and run its cells
 notes-lib publish    # check every cell, and push the website and the student edition
 ```
 
+Before you publish, name the public repository in `_config.yml`, and commit.
+
 | To change | Edit |
 |---|---|
 | The title, and where the course is published | `_config.yml` |

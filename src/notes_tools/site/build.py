@@ -64,8 +64,11 @@ def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
     with subprocess.Popen(
         command, env=environment, stderr=subprocess.PIPE, encoding="utf-8"
     ) as run:
+        said = set()  # a fault of the contents is found again for each page
         for line in run.stderr or []:
-            print(messages.plain(line.rstrip(), book), file=sys.stderr, flush=True)
+            if line not in said or not line.startswith(str(book.root)):
+                print(messages.plain(line.rstrip(), book), file=sys.stderr, flush=True)
+            said.add(line)
     if run.returncode:
         # Sphinx would not read an unchanged page again, and so would not repeat its warning.
         shutil.rmtree(book.root / "_build" / ".doctrees", ignore_errors=True)

@@ -12,6 +12,7 @@ import yaml
 PAGE_SUFFIXES = (".ipynb", ".md", ".rst")
 DECKS = "book/slides"
 TERMS = "terms.md"
+PRIVATE_FOLDERS = ("coursework", "src/notes_tools/solutions", "tests")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,20 @@ def read_book(root: Path) -> Book:
 def chapter_number(page: str) -> int | None:
     found = re.match(r"(\d+)-", Path(page).name)
     return int(found[1]) if found else None
+
+
+def holds_secrets(file: Path, root: Path) -> bool:
+    """Is it among the solutions, a copy of a set's source, or in a folder that `grade` wrote?"""
+    file, root = file.resolve(), root.resolve()
+    if not file.is_file() or not file.is_relative_to(root):
+        return False
+    folders = [folder for folder in file.parents if root in folder.parents]
+    if any(folder.relative_to(root).as_posix() in PRIVATE_FOLDERS for folder in folders):
+        return True
+    if any((folder / "gradebook.db").exists() for folder in folders):
+        return True
+    # By content too, since a backup or a text copy of a source may have any name.
+    return bool(re.search(rb"### BEGIN (SOLUTION|HIDDEN TESTS)", file.read_bytes()))
 
 
 def page_file(path: Path) -> Path:

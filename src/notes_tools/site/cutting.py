@@ -13,10 +13,10 @@ from notes_tools.site.contents import DECKS, PAGE_SUFFIXES, Book, chapter_number
 from notes_tools.system import read_text, visible_files
 
 # Three marks, which Jupyter shows as nothing. docs/writing-chapters.md describes them.
-_TITLE = re.compile(r"^<!-- title[^\n]*-->\n+# [^\n]*", re.MULTILINE)
-_PASSAGE = re.compile(r"<!-- needs (?P<pages>[^>]+) -->\n?(?P<text>.*?)<!-- end -->", re.DOTALL)
-_TABLE = re.compile(r"^<!-- contents -->\n+(?P<rows>(?:\|[^\n]*\n?)+)", re.MULTILINE)
-_ANY_MARK = re.compile(r"<!-- (?:title|needs [^>]*|end|contents) -->")
+_TITLE = re.compile(r"^<!-- *title[^\n]*-->\n+# [^\n]*", re.MULTILINE)
+_PASSAGE = re.compile(r"<!-- *needs (?P<pages>[^>]+)-->\n?(?P<text>.*?)<!-- *end *-->", re.DOTALL)
+_TABLE = re.compile(r"^<!-- *contents *-->\n+(?P<rows>(?:\|[^\n]*\n?)+)", re.MULTILINE)
+_ANY_MARK = re.compile(r"<!-- *(?:title|needs [^>]*|end|contents) *-->")
 
 _LOAN = re.compile(r"!\[\]\(#(?P<address>(?P<kind>[a-z]+)-(?P<number>\d+(?:-\d+)?))\)")
 _DISPLAYS = ("figure", "explorer", "quiz")
@@ -30,17 +30,17 @@ class Page:
     def cut(self, text: str) -> str:
         """The text of this page, or of one of its Markdown cells."""
         text = markdown.rewritten(_TITLE, lambda _: f"# {markdown.escaped(self.book.title)}", text)
-        text = markdown.rewritten(_PASSAGE, self._passage, text)
         text = markdown.rewritten(_TABLE, self._table, text)
+        text = markdown.rewritten(_PASSAGE, self._passage, text)
         for mark in markdown.matches(_ANY_MARK, text):
             raise ValueError(
-                f"{mark[0]} is out of place. `needs` takes one `end`, with no other mark between "
-                "them; `contents` stands above a table, and `title` above a heading"
+                f"{mark[0]} is out of place. `needs` takes one `end`, with no other `needs` "
+                "between them; `contents` stands above a table, and `title` above a heading"
             )
         return markdown.rewritten(markdown.LINK, self._link, text)
 
     def _passage(self, passage: re.Match[str]) -> str:
-        if "<!-- needs" in passage["text"]:
+        if _ANY_MARK.search(passage["text"]):
             return passage[0]
         needed = [file for pattern in passage["pages"].split() for file in self._pages(pattern)]
         return passage["text"] if all(map(self.book.has, needed)) else ""
@@ -52,7 +52,8 @@ class Page:
         return files
 
     def _table(self, table: re.Match[str]) -> str:
-        return "".join(map(self._row, table["rows"].splitlines(keepends=True)))
+        rows = [self._row(row) for row in table["rows"].splitlines(keepends=True)]
+        return "".join(rows) if any(rows[2:]) else ""  # the first two are its head
 
     def _row(self, row: str) -> str:
         """A cell that only lists pages loses the dropped ones. If that is all, the row goes."""

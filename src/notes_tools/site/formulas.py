@@ -28,6 +28,7 @@ FORMULA = re.compile(
 _WHOLE_DISPLAY = re.compile(
     r"\s*\\begin\{(?:equation|multline|gather|align(?:at)?|flalign|eqnarray)\*?\}"
 )
+_TABLE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*-)[ >|:-]+$")
 _BLANK_LINE = re.compile(r"\n[ >]*\n")
 _AFTER_A_BLOCK = re.compile(r"(?:\A|(?:\A|\n)(?:[ >]*|[ >]*(?::|#|```|<!--)[^\n]*)\n)[ >]*\Z")
 _ENDS_ITS_LINE = re.compile(r" *(?:\([^()\s]+\) *)?(?:\n|\Z)")  # perhaps with a label
@@ -70,7 +71,8 @@ def _formula(formula: re.Match[str]) -> str:
     if not tex or is_two_prices:
         return formula[0]
     tex = _on_one_line(tex, is_quoted=line.lstrip().startswith(">"))
-    if line.lstrip(" >").startswith("|"):  # in a table, a bar would end the cell
+    paragraph = before.rpartition("\n\n")[2] + after.partition("\n\n")[0]
+    if _TABLE_RULE.search(paragraph):  # where a bar would end the cell
         tex = tex.replace(r"\|", r"\Vert ").replace("|", r"\vert ")
     if is_inline(formula):
         return f"${tex}$"

@@ -11,9 +11,10 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
-from nbformat import NotebookNode, read
+from nbformat import NotebookNode, reads
 
 from notes_lib.runtime import MODE_VARIABLE
+from notes_tools.system import read_text
 
 CELL_TIMEOUT = 900  # seconds; generous, since it only has to end a cell that hangs
 
@@ -25,7 +26,7 @@ def read_notebook(path: Path) -> NotebookNode:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     try:
-        return read(path, as_version=4)
+        return reads(read_text(path), as_version=4)
     except Exception as error:  # nbformat raises many kinds, depending on what is wrong
         raise ValueError(f"{path} is not a notebook: {error}") from error
 

@@ -12,11 +12,12 @@ _LOCATED = re.compile(r"(?P<file>.+?\.(?:ipynb|md))(?:\.rst)?:(?P<line>\d*):? (?
 _NOISE = re.compile(r"^(?:WARNING|ERROR|CRITICAL): | \[[\w.]+\]$")
 
 REMEDIES = {
+    "local id not found": "Correct the link: it must name a heading, as in #Three-tasks.",
     "reference target not found|Unknown source document|unknown document": (
-        "Correct the link: it must name a page's file, as in [Chapter 5](05-vc-dimension.ipynb). "
+        "Correct the link: it must name a page's file, as in [Chapter 5](05-vc-dimension.ipynb), "
+        "or a heading, as in [above](#Three-tasks). "
         "To drop a page, take it out of _toc.yml and keep its file."
     ),
-    "local id not found": "Link to the whole page, with the section's title as the link's text.",
     "image file not readable": (
         "Correct the picture's path, which starts at this page's folder, or paste the picture in."
     ),
@@ -45,7 +46,12 @@ def plain(warning: str, book: Book) -> str:
 def _position(file: Path, line: int) -> str:
     if file.suffix != ".ipynb":
         return f", line {line}" if line else ""
-    number, cells = line // LINES_PER_CELL, json.loads(file.read_bytes())["cells"]
+    return cell_of(file, line // LINES_PER_CELL)
+
+
+def cell_of(notebook: Path, number: int) -> str:
+    """What follows a notebook's name in a message, to point at a cell. They count from 1."""
+    cells = json.loads(notebook.read_bytes())["cells"]
     if not 1 <= number <= len(cells):
         return ""
     opening = "".join(cells[number - 1]["source"]).strip().partition("\n")[0]

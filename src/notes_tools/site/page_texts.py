@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 import nbformat
+from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -23,25 +24,17 @@ from notes_tools.site.cutting import Page
 from notes_tools.site.messages import LINES_PER_CELL
 
 LOGGER = logging.getLogger(__name__)
-LIKE_JUPYTER = {"amsmath", "dollarmath", "html_image", "linkify", "strikethrough", "tasklist"}
+_STYLED_WIDTH = re.compile(
+    r"""<img\b(?![^<>]*\swidth=)([^<>]*[\s;"']width: *([\d.]+(?:px|%|em)))"""
+)
 
 
 def configure(app: Sphinx, config: Config) -> None:
-    config.myst_enable_extensions = sorted({*config.myst_enable_extensions, *LIKE_JUPYTER})
-    config.myst_dmath_double_inline = True
-    config.myst_linkify_fuzzy_links = False  # or a file's name, such as `tasks.py`, is a link
-    config.suppress_warnings = [*config.suppress_warnings, "myst.header"]  # a skipped level
     book = _book(app)
     logo = config.html_theme_options.setdefault("logo", {})
     if not config.html_logo:  # the theme would read the title as HTML
         logo.setdefault("text", html.escape(book.title))
     config.book_contents = [book.title, *book.pages]  # a change has every page read again
-
-
-def allow_strikethrough(app: Sphinx) -> None:
-    """MyST warns of it everywhere, though only the PDF lacks it."""
-    if app.builder.format == "html":
-        app.config.suppress_warnings.append("myst.strikethrough")
 
 
 def prepare(app: Sphinx, name: str, source: list[str]) -> None:
@@ -79,7 +72,17 @@ def _prepare_cell(env: BuildEnvironment, page: Page, cell: NotebookNode) -> None
 
 def _prepared(env: BuildEnvironment, page: Page, text: str, attachments: dict) -> str:
     text = formulas.as_myst(page.cut(text))
+    text = markdown.rewritten(markdown.LINK, _with_myst_anchor, text)
+    text = markdown.rewritten(_STYLED_WIDTH, lambda tag: f'<img width="{tag[2]}"{tag[1]}', text)
     return markdown.rewritten(markdown.PICTURE, partial(_with_file, env, attachments), text)
+
+
+def _with_myst_anchor(link: re.Match[str]) -> str:
+    """Jupyter calls a heading #What-is-it?, and MyST calls it #what-is-it."""
+    address, _, anchor = link["target"].partition("#")
+    if anchor == anchor.lower() or ":" in address:
+        return link[0]
+    return link[0].replace(link["target"], f"{address}#{default_slugify(unquote(anchor))}")
 
 
 def _with_file(env: BuildEnvironment, attachments: dict, picture: re.Match[str]) -> str:
@@ -100,5 +103,4 @@ def _with_file(env: BuildEnvironment, attachments: dict, picture: re.Match[str])
 def setup(app: Sphinx) -> None:
     app.add_config_value("book_contents", [], "env")
     app.connect("config-inited", configure)
-    app.connect("builder-inited", allow_strikethrough)
     app.connect("source-read", prepare, priority=600)  # once the cells have their outputs

@@ -37,7 +37,7 @@ class ReadRawHtml(SphinxTransform):
     def read(self, raw: nodes.raw) -> None:
         pieces: list[nodes.Node] = []
         for i, text in enumerate(_MARKUP.split(raw.astext())):
-            pieces += [self.tag(text, raw)] if i % 2 else self.words(text)
+            pieces += self.tag(text, raw) if i % 2 else self.words(text)
         is_output = any("cell_output" in outer["classes"] for outer in lineage(raw))
         if is_output and not any(isinstance(p, nodes.image | nodes.math) for p in pieces):
             return
@@ -47,19 +47,26 @@ class ReadRawHtml(SphinxTransform):
             pieces = [latex("\n\n"), *pieces, latex("\n\n")]
         raw.replace_self(pieces)
 
-    def tag(self, text: str, raw: nodes.raw) -> nodes.Element:
+    def tag(self, text: str, raw: nodes.raw) -> list[nodes.Element]:
         tag = BeautifulSoup(text, "html.parser").find(True)
         if isinstance(tag, Tag):
             address = str(tag.get("src") or tag.get("href") or tag.get("data") or "")
             if tag.name == "img" and address:
-                return _image(tag)
+                return [_image(tag)]
+            if tag.name == "a" and not address and (name := tag.get("id") or tag.get("name")):
+                return [self.target(str(name)), nodes.raw("", "<a>", format="html")]
             if self.is_local(address) and not _is_on_the_site(address):
                 LOGGER.warning(
                     f"the site would not have {address}, which an HTML tag names. "
                     f"Write a Markdown link, as in [words]({address}), or give a full address",
                     location=raw,
                 )
-        return nodes.raw("", text, format="html")
+        return [nodes.raw("", text, format="html")]
+
+    def target(self, name: str) -> nodes.target:
+        target = nodes.target(names=[name.lower()])
+        self.document.note_explicit_target(target, target)
+        return target
 
     def words(self, text: str) -> Iterator[nodes.Node]:
         text, done = html.unescape(text), 0
@@ -85,6 +92,8 @@ def _image(tag: Tag) -> nodes.image:
     for side in ("width", "height"):
         if re.fullmatch(r"\d+(?:\.\d+)?(?:px|%|em)?", size := str(tag.get(side, ""))):
             image[side] = size
+    if tag.get("align") in ("left", "center", "right"):
+        image["align"] = tag["align"]
     return image
 
 

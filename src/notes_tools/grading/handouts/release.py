@@ -15,17 +15,19 @@ from nbgrader.utils import compute_checksum, is_solution
 
 from notes_lib.course import DEFAULT_KEY
 from notes_tools.grading.files import write_file
-from notes_tools.grading.handouts import conventions, score, totals
+from notes_tools.grading.handouts import conventions, score, slips, totals
 from notes_tools.grading.handouts.roles import (
     FORMAT,
     MARK,
     assign,
+    assigned,
     carries_points,
     grade_id,
     problem_of,
     stamp,
 )
 from notes_tools.site.portable import INSTALL_CELL
+from notes_tools.system import read_text
 
 
 def source_folders() -> list[Path]:
@@ -52,7 +54,7 @@ def find_source(name: str | Path) -> Path:
 def load_source(name: str | Path) -> NotebookNode:
     path = find_source(name)
     try:
-        notebook = nbformat.read(path, as_version=4)
+        notebook = nbformat.reads(read_text(path), as_version=4)
         MetadataValidator().validate_nb(notebook)
     except (ValueError, ValidationError, nbformat.ValidationError) as error:
         raise ValueError(f"{path} is not a valid nbgrader source: {error}") from error
@@ -147,6 +149,7 @@ def _apply(notebook: NotebookNode, *steps: preprocessors.NbGraderPreprocessor) -
     notebook = copy.deepcopy(notebook)
     for step in steps:
         notebook, _ = step.preprocess(notebook, {})
+    slips.drop_unused_pictures(notebook)
     return notebook
 
 
@@ -155,13 +158,21 @@ def student_version(name: str | Path, key: str = DEFAULT_KEY) -> NotebookNode:
     return load_problem_set(name, key).released
 
 
-def release(name: str | Path, out: Path, key: str = DEFAULT_KEY) -> Path:
-    problem_set = load_problem_set(name, key)
-    path = out / f"{problem_set.name}.ipynb"
+def release(name: str | Path, out: Path, key: str | None = None) -> Path:
+    """Without a key, a handout that is replaced keeps its own, and so do its students' numbers."""
+    path = out / f"{find_source(name).stem}.ipynb"
     if path.exists() and not _is_unanswered_release(path):
         raise ValueError(f"{path} exists and holds someone's work; move it or choose another --out")
-    write_file(path, nbformat.writes(problem_set.released) + "\n")
+    if key is None:
+        key = key_of(path) if path.exists() else DEFAULT_KEY
+    handout = student_version(name, key)
+    slips.refuse_slips(str(find_source(name)), handout)
+    write_file(path, nbformat.writes(handout) + "\n")
     return path
+
+
+def key_of(handout: Path) -> str:
+    return assigned(_read(handout), "COURSE_KEY") or DEFAULT_KEY
 
 
 def _is_unanswered_release(path: Path) -> bool:
@@ -181,6 +192,6 @@ def holds_answers(path: Path) -> bool:
 
 def _read(path: Path) -> NotebookNode:
     try:
-        return nbformat.read(path, as_version=4)
+        return nbformat.reads(read_text(path), as_version=4)
     except (ValueError, nbformat.ValidationError) as error:
         raise ValueError(f"{path} is not a notebook: {error}") from error

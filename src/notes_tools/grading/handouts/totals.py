@@ -9,7 +9,7 @@ from notes_tools.grading.handouts.roles import carries_points, grade_id, is_stud
 
 WORDS = ["no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _SET = re.compile(r"has \w+ problems?, is worth [\d.]+ points?")
-_PROBLEM = re.compile(r"(?m)^(## Problem (\d+)\..*\n+\*.*?)[\d.]+ points?(\.\*)$")
+PROBLEM_HEADING = re.compile(r"(?m)^(## Problem (\d+)\..*\n+\*.*?)[\d.]+ points?(\.\*)$")
 
 
 def state_totals(source: NotebookNode) -> None:
@@ -28,7 +28,7 @@ def state_totals(source: NotebookNode) -> None:
 
     for cell in source.cells:
         if cell.cell_type == "markdown" and not is_students(cell):
-            cell.source = _PROBLEM.sub(corrected, _SET.sub(whole, cell.source))
+            cell.source = PROBLEM_HEADING.sub(corrected, _SET.sub(whole, cell.source))
 
 
 def _points(number: float) -> str:

@@ -1,0 +1,49 @@
+"""MyST's options, and its treatment of code, set so that a page reads as it does in Jupyter."""
+
+from docutils import nodes
+from pygments.lexers import find_lexer_class_by_name
+from pygments.util import ClassNotFound
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.highlighting import lexer_classes
+from sphinx.util import logging
+
+LOGGER = logging.getLogger(__name__)
+EXTENSIONS = {"amsmath", "dollarmath", "html_image", "linkify", "strikethrough", "tasklist"}
+HARMLESS = ["myst.header", "misc.highlighting_failure"]  # a skipped level; pseudocode as Python
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    config.myst_enable_extensions = sorted({*config.myst_enable_extensions, *EXTENSIONS})
+    config.myst_dmath_double_inline = True
+    config.myst_heading_anchors = 6
+    config.myst_linkify_fuzzy_links = False  # or a file's name, such as `tasks.py`, is a link
+    config.suppress_warnings = [*config.suppress_warnings, *HARMLESS]
+
+
+def allow_strikethrough(app: Sphinx) -> None:
+    """MyST warns of it everywhere, though only the PDF lacks it."""
+    if app.builder.format == "html":
+        app.config.suppress_warnings.append("myst.strikethrough")
+
+
+def show_unknown_languages_plainly(app: Sphinx, doctree: nodes.document) -> None:
+    for block in doctree.findall(nodes.literal_block):
+        language = block.get("language", "default")
+        if language == "mermaid":
+            LOGGER.warning("the site draws no Mermaid diagram. Paste a picture", location=block)
+        if language != "default" and not _is_known(language):
+            block["language"] = "text"
+
+
+def _is_known(language: str) -> bool:
+    try:
+        return bool(language in lexer_classes or find_lexer_class_by_name(language))
+    except ClassNotFound:
+        return False
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("config-inited", configure)
+    app.connect("builder-inited", allow_strikethrough)
+    app.connect("doctree-read", show_unknown_languages_plainly)
