@@ -211,3 +211,6 @@ def test_a_page_cannot_link_to_or_include_solutions_or_grades(tmp_path, capfd):
     assert main(["build", str(tmp_path)]) == 1
     said = capfd.readouterr().err
     assert [name for name in names if f"{name}, which is kept from students" not in said] == []
+    write_book(tmp_path, [])
+    assert main(["build", str(tmp_path)]) == 0
+    assert list(tmp_path.glob("_build/html/**/ps2.py")) == []

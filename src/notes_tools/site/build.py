@@ -11,6 +11,7 @@ from notes_tools.site import messages
 from notes_tools.site.contents import Book, read_book
 from notes_tools.site.runner import drawing_wheels
 
+RECORD = "_build/pages.txt"  # the pages of the last build, if it succeeded
 SPHINX_FOLDERS = (".doctrees", "figures", "html", "jupyter_execute", "latex")
 
 # Errors, and two ways in which TeX loses text and calls that a success: a character that the font
@@ -70,15 +71,16 @@ def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
                 print(messages.plain(line.rstrip(), book), file=sys.stderr, flush=True)
             said.add(line)
     if run.returncode:
-        # Sphinx would not read an unchanged page again, and so would not repeat its warning.
-        shutil.rmtree(book.root / "_build" / ".doctrees", ignore_errors=True)
+        # The next build starts afresh. Sphinx would not repeat its warning about an unchanged
+        # page, and would keep a file that it copied although we refused it.
+        (book.root / RECORD).unlink()
         raise ValueError("the build failed; see the messages above")
 
 
 def _forget_other_contents(book: Book) -> None:
     """Sphinx deletes nothing, so a page that was dropped would stay on the site."""
     build, pages = book.root / "_build", "\n".join(book.pages).encode()
-    record = build / "pages.txt"
+    record = book.root / RECORD
     if record.exists() and record.read_bytes() == pages:
         return
     for name in SPHINX_FOLDERS:
