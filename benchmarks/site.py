@@ -23,9 +23,9 @@ from playwright.sync_api import Browser, sync_playwright
 from notes_lib.display.output import SITE_FORMAT
 from notes_tools.publishing.scaffold import init
 from notes_tools.site import kernel
-from notes_tools.site.build import JUPYTER_BOOK
 from notes_tools.site.cache import OutputCache
 
+JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
 CHANGED = "03-transformer.ipynb"  # it trains models, so it is among the slowest
 STOCK_CONFIG = """
 execute: {execute_notebooks: "off"}

@@ -214,3 +214,22 @@ def test_a_page_cannot_link_to_or_include_solutions_or_grades(tmp_path, capfd):
     write_book(tmp_path, [])
     assert main(["build", str(tmp_path)]) == 0
     assert list(tmp_path.glob("_build/html/**/ps2.py")) == []
+
+
+@pytest.mark.pdf
+def test_struck_text_is_on_the_site_and_stops_the_pdf(tmp_path, capfd):
+    write_book(tmp_path, [new_markdown_cell("Due ~~Monday~~ Tuesday.")])
+    assert main(["build", str(tmp_path)]) == 0
+    assert "<s>Monday</s>" in (tmp_path / "_build/html/book/mine.html").read_text()
+    assert main(["build", str(tmp_path), "--pdf"]) == 1
+    assert re.search("cell 2 .*cannot strike text out", capfd.readouterr().err)
+
+
+@pytest.mark.slow
+def test_a_second_build_reads_no_page_again(tmp_path):
+    write_book(tmp_path, [])
+    times = []
+    for _ in range(2):
+        assert main(["build", str(tmp_path)]) == 0
+        times.append((tmp_path / "_build/.doctrees/book/mine.doctree").stat().st_mtime_ns)
+    assert times[0] == times[1]

@@ -10,7 +10,8 @@ from sphinx.util import logging
 
 LOGGER = logging.getLogger(__name__)
 EXTENSIONS = {"amsmath", "dollarmath", "html_image", "linkify", "strikethrough", "tasklist"}
-HARMLESS = ["myst.header", "misc.highlighting_failure"]  # a skipped level; pseudocode as Python
+# Warnings about a skipped level of heading, struck text, and pseudocode that is marked as Python.
+HARMLESS = ["myst.header", "myst.strikethrough", "misc.highlighting_failure"]
 
 
 def configure(app: Sphinx, config: Config) -> None:
@@ -21,10 +22,11 @@ def configure(app: Sphinx, config: Config) -> None:
     config.suppress_warnings = [*config.suppress_warnings, *HARMLESS]
 
 
-def allow_strikethrough(app: Sphinx) -> None:
-    """MyST warns of it everywhere, though only the PDF lacks it."""
-    if app.builder.format == "html":
-        app.config.suppress_warnings.append("myst.strikethrough")
+def refuse_struck_text_in_print(app: Sphinx, doctree: nodes.document, name: str) -> None:
+    """The PDF would print it as if it still held."""
+    for raw in doctree.findall(nodes.raw):
+        if app.builder.format == "latex" and raw.astext() in ("<s>", "<del>", "<strike>"):
+            LOGGER.warning("the PDF cannot strike text out. Delete that text", location=raw.parent)
 
 
 def show_unknown_languages_plainly(app: Sphinx, doctree: nodes.document) -> None:
@@ -45,5 +47,5 @@ def _is_known(language: str) -> bool:
 
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", configure)
-    app.connect("builder-inited", allow_strikethrough)
+    app.connect("doctree-resolved", refuse_struck_text_in_print)
     app.connect("doctree-read", show_unknown_languages_plainly)

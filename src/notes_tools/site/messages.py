@@ -29,7 +29,6 @@ REMEDIES = {
         "Correct its name. docs/writing-chapters.md lists the boxes."
     ),
     "transition": "Delete the line `---`, or put text before and after it.",
-    "Strikethrough": "The PDF cannot strike text out. Delete the text, or its ~~ marks.",
 }
 
 

@@ -36,7 +36,7 @@ class Formulas:
             lines.setdefault(_as_on_the_page(formula), get_source_line(formula)[1])
 
     def check(self, app: Sphinx, env: BuildEnvironment) -> None:
-        if not any(self.pages.values()) or app.builder.format != "html":
+        if not any(self.pages.values()):
             return
         pages = [list(lines) for lines in self.pages.values()]
         errors = _errors(pages, app.config.mathjax3_config or {})
