@@ -83,7 +83,7 @@ def write_book(root, cells):
     (root / "book/pictures").mkdir(parents=True, exist_ok=True)
     for name in ("book/pictures/one.png", "book/pictures/two words.png", "outside.png"):
         (root / name).write_bytes(png("blue"))
-    cells = [new_markdown_cell("<!-- title -->\n# Another"), *cells]
+    cells = [new_markdown_cell("# Another\n<!-- title -->"), *cells]
     notebook = new_notebook(cells=cells, metadata=nbformat.from_dict(METADATA))
     nbformat.write(notebook, root / "book/mine.ipynb")
 

@@ -11,7 +11,7 @@ import nbformat
 from notes_tools.grading.handouts.release import holds_answers
 from notes_tools.publishing import scaffold
 from notes_tools.publishing.git import commit_folder
-from notes_tools.site import cutting, markdown
+from notes_tools.site import cutting, formulas, markdown
 from notes_tools.site.contents import PAGE_SUFFIXES, TERMS, Book, holds_secrets, read_book
 from notes_tools.site.portable import portable_text
 from notes_tools.site.repository import EDITION_BRANCH, PORTABLE_FOLDER, find_repository
@@ -77,15 +77,16 @@ def _pages(book: Book) -> Iterator[tuple[str, str]]:
 
 
 def _cut(page: cutting.Page) -> str:
+    """Binder's JupyterLab reads MyST, so the formulas take the form that the site gives them."""
     text = read_text(page.file)
     if page.file.suffix != ".ipynb":
-        return page.cut(text)
+        return formulas.as_myst(page.cut(text))
     notebook = nbformat.reads(text, as_version=4)
     if "notes_lib_course" in notebook.metadata:  # the grader knows a handout by its text
         return text
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = page.cut(cell.source)
+            cell.source = formulas.as_myst(page.cut(cell.source))
     return nbformat.writes(notebook) + "\n"
 
 

@@ -13,7 +13,7 @@ from notes_tools.site.contents import DECKS, PAGE_SUFFIXES, Book, chapter_number
 from notes_tools.system import read_text, visible_files
 
 # Three marks, which Jupyter shows as nothing. docs/writing-chapters.md describes them.
-_TITLE = re.compile(r"^<!-- *title[^\n]*-->\n+# [^\n]*", re.MULTILINE)
+_TITLE = re.compile(r"^# [^\n]*\n+<!-- *title\b[^\n]*-->", re.MULTILINE)
 _PASSAGE = re.compile(r"<!-- *needs (?P<pages>[^>]+)-->\n?(?P<text>.*?)<!-- *end *-->", re.DOTALL)
 _TABLE = re.compile(r"^<!-- *contents *-->\n+(?P<rows>(?:\|[^\n]*\n?)+)", re.MULTILINE)
 _ANY_MARK = re.compile(r"<!-- *(?:title|needs [^>]*|end|contents) *-->")
@@ -35,7 +35,7 @@ class Page:
         for mark in markdown.matches(_ANY_MARK, text):
             raise ValueError(
                 f"{mark[0]} is out of place. `needs` takes one `end`, with no other `needs` "
-                "between them; `contents` stands above a table, and `title` above a heading"
+                "between them; `contents` stands above a table, and `title` under a heading"
             )
         return markdown.rewritten(markdown.LINK, self._link, text)
 

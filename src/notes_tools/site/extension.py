@@ -14,7 +14,6 @@ PARTS = [
     "elements",
     "execution",
     "figure_files",
-    "formulas",
     "like_jupyter",
     "mentions",
     "page_texts",

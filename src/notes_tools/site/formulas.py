@@ -7,10 +7,6 @@ formula in a form that it knows.
 
 import re
 
-from docutils import nodes
-from sphinx.application import Sphinx
-from sphinx.transforms import SphinxTransform
-
 from notes_tools.site import markdown
 
 _IN_PARAGRAPH = r"(?:\\[^\n]|[^$\n]|\n(?![ >]*\n))"
@@ -25,7 +21,7 @@ FORMULA = re.compile(
     re.DOTALL,
 )
 # These open a display by themselves, so they must not be put inside another.
-_WHOLE_DISPLAY = re.compile(
+WHOLE_DISPLAY = re.compile(
     r"\s*\\begin\{(?:equation|multline|gather|align(?:at)?|flalign|eqnarray)\*?\}"
 )
 _TABLE_RULE = re.compile(r"(?m)^(?=.*\|)(?=.*-)[ >|:-]+$")
@@ -59,7 +55,7 @@ def _formula(formula: re.Match[str]) -> str:
     before, after = formula.string[: formula.start()], formula.string[formula.end() :]
     tex, line = tex_of(formula), before.rpartition("\n")[2]
     is_block = _AFTER_A_BLOCK.search(before[-2000:]) and _ENDS_ITS_LINE.match(after)
-    if is_block and (formula["display"] or formula["environment"] and _WHOLE_DISPLAY.match(tex)):
+    if is_block and (formula["display"] or formula["environment"] and WHOLE_DISPLAY.match(tex)):
         return formula[0]
     if formula["unclosed"] or formula["display"] and _BLANK_LINE.search(tex):
         start = (formula[0] + after)[:30].split()
@@ -87,18 +83,3 @@ def _on_one_line(tex: str, is_quoted: bool) -> str:
     if is_quoted:
         tex = re.sub(r"\n[ >]*>", "\n", tex)
     return " ".join(re.sub(r"(?<!\\)%[^\n]*", "", tex).split())
-
-
-class UnwrapWholeDisplays(SphinxTransform):
-    """Jupyter accepts $$ around an `align`, but TeX does not."""
-
-    default_priority = 220
-
-    def apply(self, **_: object) -> None:
-        for formula in self.document.findall(nodes.math_block):
-            if _WHOLE_DISPLAY.match(formula.astext()):
-                formula["nowrap"] = True
-
-
-def setup(app: Sphinx) -> None:
-    app.add_transform(UnwrapWholeDisplays)

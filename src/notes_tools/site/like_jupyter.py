@@ -1,4 +1,4 @@
-"""MyST's options, and its treatment of code, set so that a page reads as it does in Jupyter."""
+"""MyST's options, and what they leave undone, so that a page reads as it does in Jupyter."""
 
 from docutils import nodes
 from pygments.lexers import find_lexer_class_by_name
@@ -6,7 +6,10 @@ from pygments.util import ClassNotFound
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.highlighting import lexer_classes
+from sphinx.transforms import SphinxTransform
 from sphinx.util import logging
+
+from notes_tools.site.formulas import WHOLE_DISPLAY
 
 LOGGER = logging.getLogger(__name__)
 EXTENSIONS = {"amsmath", "dollarmath", "html_image", "linkify", "strikethrough", "tasklist"}
@@ -20,6 +23,17 @@ def configure(app: Sphinx, config: Config) -> None:
     config.myst_heading_anchors = 6
     config.myst_linkify_fuzzy_links = False  # or a file's name, such as `tasks.py`, is a link
     config.suppress_warnings = [*config.suppress_warnings, *HARMLESS]
+
+
+class UnwrapWholeDisplays(SphinxTransform):
+    """Jupyter accepts $$ around an `align`, but TeX does not."""
+
+    default_priority = 220
+
+    def apply(self, **_: object) -> None:
+        for formula in self.document.findall(nodes.math_block):
+            if WHOLE_DISPLAY.match(formula.astext()):
+                formula["nowrap"] = True
 
 
 def refuse_struck_text_in_print(app: Sphinx, doctree: nodes.document, name: str) -> None:
@@ -46,6 +60,7 @@ def _is_known(language: str) -> bool:
 
 
 def setup(app: Sphinx) -> None:
+    app.add_transform(UnwrapWholeDisplays)
     app.connect("config-inited", configure)
     app.connect("doctree-resolved", refuse_struck_text_in_print)
     app.connect("doctree-read", show_unknown_languages_plainly)
