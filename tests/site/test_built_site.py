@@ -93,7 +93,7 @@ def test_every_mention_is_a_link_to_what_it_names(articles):
 def test_citations_routes_and_the_map_of_the_paper_lead_to_the_very_place(articles):
     links = [link for article in articles.values() for link in article.select("a[href]")]
     assert [link.text for link in links if link["href"].endswith("bibliography.html")] == []
-    route = articles["index"].select("#three-routes ol a.previewed, #three-routes ol li > p > a")
+    route = articles["index"].select("#routes ol a.previewed, #routes ol li > p > a")
     steps = [link for link in route if not link.text.startswith("Chapter")]
     assert len(steps) > 8 and [link.text for link in steps if "#" not in link["href"]] == []
     rows = articles["paper-notes"].select("#where-each-statement-is tbody tr")
