@@ -1,7 +1,9 @@
 """What the grader, the build and publishing all ask of the operating system."""
 
 import os
+import re
 from collections.abc import Iterator
+from importlib import metadata
 from pathlib import Path
 
 MAX_WORKERS = 8
@@ -36,6 +38,15 @@ def visible_files(path: Path) -> Iterator[Path]:
         for child in sorted(path.iterdir()):
             if not child.name.startswith(".") and child.name not in CACHES:
                 yield from visible_files(child)
+
+
+def library_requirements() -> list[str]:
+    """What the installed package needs, without its extras."""
+    return [line for line in metadata.requires("notes-lib") or [] if "extra ==" not in line]
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def printable(text: str) -> str:

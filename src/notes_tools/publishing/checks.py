@@ -20,7 +20,7 @@ from notes_tools.site.contents import Book
 from notes_tools.site.execution import UNEXECUTED_FOLDER
 from notes_tools.site.kernel import ONE_THREAD, read_notebook
 from notes_tools.site.messages import cell_of
-from notes_tools.system import default_workers
+from notes_tools.system import default_workers, without_colours
 
 NBVAL = ["-m", "pytest", "--nbval", "--nbval-current-env", "--noconftest", "--exitfirst", "--quiet"]
 IGNORED = Path(__file__).with_name("nbval.cfg")
@@ -44,7 +44,7 @@ def refuse_stale_handouts(book: Book) -> None:
     own_key = next((key for key in keys.values() if key != DEFAULT_KEY), DEFAULT_KEY)
     for page, source in sources.items():
         handout, key = read_notebook(book.root / page), keys[page]
-        if key == DEFAULT_KEY != own_key:
+        if key == DEFAULT_KEY and own_key != DEFAULT_KEY:
             key, fault = own_key, "does not have your course key yet"
         elif _questions(handout) != _questions(student_version(source, key)):
             fault = "is not what its source gives"
@@ -86,7 +86,7 @@ def _check(notebook: Path, root: Path, env: Mapping[str, str]) -> Path:
     command = [sys.executable, *NBVAL, f"--nbval-sanitize-with={IGNORED}", notebook.as_posix()]
     result = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
     if result.returncode not in (0, NO_CODE_CELLS):
-        said = re.sub(r"\x1b\[[0-9;]*m", "", result.stdout + result.stderr).strip()
+        said = without_colours(result.stdout + result.stderr).strip()
         raise ValueError(
             f"{notebook}{_failed_cell(root / notebook, said)} fails nbval, so nothing was "
             f"published.\n\n{said}\n\n"

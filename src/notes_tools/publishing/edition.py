@@ -69,25 +69,12 @@ def _pages(book: Book) -> Iterator[tuple[str, str]]:
     """The pages, the list of terms and the decks, with no link to a page that was dropped."""
     for name in [*book.pages, *scaffold.files_of(book.root, (f"book/{TERMS}",))]:
         try:
-            yield name, _cut(cutting.Page(book, book.root / name))
+            # Binder's JupyterLab reads MyST, so formulas take the form that the site gives them.
+            yield name, cutting.Page(book, book.root / name).whole(formulas.as_myst)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     for file, text in cutting.decks(book).items():
         yield file.relative_to(book.root).as_posix(), text
-
-
-def _cut(page: cutting.Page) -> str:
-    """Binder's JupyterLab reads MyST, so the formulas take the form that the site gives them."""
-    text = read_text(page.file)
-    if page.file.suffix != ".ipynb":
-        return formulas.as_myst(page.cut(text))
-    notebook = nbformat.reads(text, as_version=4)
-    if "notes_lib_course" in notebook.metadata:  # the grader knows a handout by its text
-        return text
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = formulas.as_myst(page.cut(cell.source))
-    return nbformat.writes(notebook) + "\n"
 
 
 def _data(book: Book) -> dict[str, Path]:

@@ -25,10 +25,13 @@ def refuse_public_solutions(root: Path, target: str) -> None:
     """Look at the course's remotes, and at the repository that it is to be published in."""
     addresses = [(name, url) for name in git(root, "remote").split() for url in _urls(root, name)]
     for name, address in dict.fromkeys([*addresses, ("", target)]):
-        if not address or not is_public(place := public_form(address, root)):
+        if not address:
             continue
-        # What is here will be pushed to origin, if it is not there yet.
-        if name == "origin" and holds_solutions(root) or _serves_solutions(place):
+        place = public_form(address, root)
+        if not is_public(place):
+            continue
+        will_get_them = name == "origin" and holds_solutions(root)  # with the next push
+        if will_get_them or _serves_solutions(place):
             raise ValueError(
                 f"anyone can read {place}, and with it the solutions. Nothing was published.\n"
                 + ADVICE

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 import notes_lib
 from notes_tools.site import kernel
-from notes_tools.system import default_workers, replace_file, visible_files
+from notes_tools.system import default_workers, library_requirements, replace_file, visible_files
 
 LIBRARY = Path(notes_lib.__file__).parent
 
@@ -89,6 +89,5 @@ def _digest(root: Path, files: Iterable[Path]) -> str:
 
 def _versions() -> str:
     """The versions of Python and of the packages that the library needs."""
-    needed = [line for line in metadata.requires("notes-lib") or [] if "extra ==" not in line]
-    names = [re.split(r"[^\w.-]", line)[0] for line in needed]
+    names = [re.split(r"[^\w.-]", line)[0] for line in library_requirements()]
     return str([sys.version_info[:3], *map(metadata.version, names)])

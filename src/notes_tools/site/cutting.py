@@ -4,9 +4,11 @@ The site, the PDF, the decks, the downloads and the student edition all take the
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import nbformat
 
 from notes_tools.site import markdown
 from notes_tools.site.contents import DECKS, PAGE_SUFFIXES, Book, chapter_number, page_file
@@ -18,7 +20,7 @@ _PASSAGE = re.compile(r"<!-- *needs (?P<pages>[^>]+)-->\n?(?P<text>.*?)<!-- *end
 _TABLE = re.compile(r"^<!-- *contents *-->\n+(?P<rows>(?:\|[^\n]*\n?)+)", re.MULTILINE)
 _ANY_MARK = re.compile(r"<!-- *(?:title|needs [^>]*|end|contents) *-->")
 
-_LOAN = re.compile(r"!\[\]\(#(?P<address>(?P<kind>[a-z]+)-(?P<number>\d+(?:-\d+)?))\)")
+_LOAN = re.compile(r"!\[\]\(#(?P<kind>[a-z]+)-(?P<number>\d+(?:-\d+)?)\)")
 _DISPLAYS = ("figure", "explorer", "quiz")
 
 
@@ -26,6 +28,19 @@ _DISPLAYS = ("figure", "explorer", "quiz")
 class Page:
     book: Book
     file: Path
+
+    def whole(self, convert: Callable[[str], str]) -> str:
+        """The file's text, with its Markdown cut and then converted."""
+        text = read_text(self.file)
+        if self.file.suffix != ".ipynb":
+            return convert(self.cut(text))
+        notebook = nbformat.reads(text, as_version=4)
+        if "notes_lib_course" in notebook.metadata:  # the grader knows a handout by its text
+            return text
+        for cell in notebook.cells:
+            if cell.cell_type == "markdown":
+                cell.source = convert(self.cut(cell.source))
+        return nbformat.writes(notebook) + "\n"
 
     def cut(self, text: str) -> str:
         """The text of this page, or of one of its Markdown cells."""

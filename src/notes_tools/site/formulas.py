@@ -55,9 +55,11 @@ def _formula(formula: re.Match[str]) -> str:
     before, after = formula.string[: formula.start()], formula.string[formula.end() :]
     tex, line = tex_of(formula), before.rpartition("\n")[2]
     is_block = _AFTER_A_BLOCK.search(before[-2000:]) and _ENDS_ITS_LINE.match(after)
-    if is_block and (formula["display"] or formula["environment"] and WHOLE_DISPLAY.match(tex)):
+    is_amsmath = formula["environment"] and WHOLE_DISPLAY.match(tex)
+    if is_block and (formula["display"] or is_amsmath):
         return formula[0]
-    if formula["unclosed"] or formula["display"] and _BLANK_LINE.search(tex):
+    spans_paragraphs = formula["display"] and _BLANK_LINE.search(tex)
+    if formula["unclosed"] or spans_paragraphs:
         start = (formula[0] + after)[:30].split()
         raise ValueError(
             f"the formula `{' '.join(start)}` is not closed in its paragraph. "

@@ -1,7 +1,6 @@
 """Run a notebook in a fresh kernel."""
 
 import os
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode, reads
 
 from notes_lib.runtime import MODE_VARIABLE
-from notes_tools.system import read_text
+from notes_tools.system import read_text, without_colours
 
 CELL_TIMEOUT = 900  # seconds; generous, since it only has to end a cell that hangs
 
@@ -73,5 +72,5 @@ def run(notebook: NotebookNode, path: Path, mode: str) -> None:
         try:
             client.execute(cleanup_kc=True, env={**os.environ, **ONE_THREAD, MODE_VARIABLE: mode})
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-            without_colours = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-            raise ValueError(f"{path} did not run to its end.\n{without_colours}") from None
+            said = without_colours(str(error))
+            raise ValueError(f"{path} did not run to its end.\n{said}") from None

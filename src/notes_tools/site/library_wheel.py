@@ -8,6 +8,7 @@ from importlib import metadata
 
 from notes_tools.site.repository import WHEEL
 from notes_tools.site.runner.python_files import library_archive
+from notes_tools.system import library_requirements
 
 _TAGS = "Wheel-Version: 1.0\nGenerator: notes-lib\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
@@ -27,8 +28,8 @@ def library_wheel() -> bytes:
 def _description() -> str:
     whole = metadata.metadata("notes-lib")
     lines = [f"{key}: {whole[key]}" for key in ("Name", "Version", "Summary", "Requires-Python")]
-    needs = [line for line in metadata.requires("notes-lib") or [] if "extra ==" not in line]
-    return "\n".join(["Metadata-Version: 2.1", *lines, *(f"Requires-Dist: {n}" for n in needs), ""])
+    lines += [f"Requires-Dist: {requirement}" for requirement in library_requirements()]
+    return "\n".join(["Metadata-Version: 2.1", *lines, ""])
 
 
 def _recorded(name: str, contents: bytes) -> str:

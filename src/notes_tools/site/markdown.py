@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -64,6 +65,7 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>${}#&~|]", r"\\\g<0>", " ".join(text.split()))
 
 
+@lru_cache(maxsize=1)  # a text is searched for one pattern after another
 def _masked(text: str) -> str:
     """A text of the same length, in which code matches nothing."""
     lines = text.split("\n")

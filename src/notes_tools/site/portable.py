@@ -13,7 +13,6 @@ from notes_tools.site import markdown
 from notes_tools.site.contents import Book, page_file
 from notes_tools.site.cutting import Page
 from notes_tools.site.repository import WHEEL, Repository
-from notes_tools.system import read_text
 
 _FROM_GIT = "# Installs the book's package, unless it is here already."
 _FROM_WHEEL = """\
@@ -40,18 +39,14 @@ def portable_text(book: Book, name: str, repository: Repository) -> str:
     page = Page(book, book.root / name)
 
     def converted(text: str) -> str:
-        text = markdown.rewritten(markdown.PICTURE, partial(_embedded, page), page.cut(text))
-        return without_myst(
-            markdown.rewritten(markdown.LINK, partial(_far, page, repository), text)
-        )
+        text = markdown.rewritten(markdown.PICTURE, partial(_embedded, page), text)
+        text = markdown.rewritten(markdown.LINK, partial(_far, page, repository), text)
+        return without_myst(text)
 
+    copy = page.whole(converted)
     if page.file.suffix != ".ipynb":
-        return converted(read_text(page.file))
-    notebook = nbformat.reads(read_text(page.file), as_version=4)
-    if "notes_lib_course" not in notebook.metadata:  # the grader knows a handout by its text
-        for cell in notebook.cells:
-            if cell.cell_type == "markdown":
-                cell.source = converted(cell.source)
+        return copy
+    notebook = nbformat.reads(copy, as_version=4)
     comment = _FROM_GIT if repository.url else _FROM_WHEEL
     source = comment + _INSTALL.replace("REQUIREMENT", repository.requirement or WHEEL)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(source, id="install"))
