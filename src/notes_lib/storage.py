@@ -13,6 +13,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from notes_lib.constructions import composition, escapes, palindromes, sum2
+from notes_lib.files import write_file
 from notes_lib.model.certified import to_fmpq
 from notes_lib.model.encoding import Encoding, Formula, formula_of
 from notes_lib.model.general import GeneralTransformer, Head, Layer, ball_parts
@@ -69,10 +70,7 @@ def save_model(T: Any, path: str | PathLike) -> None:
     if type(T) not in MODELS:
         raise ValueError(f"save_model takes a model of the library, not a {type(T).__name__}")
     text = json.dumps({"format": FORMAT, "version": VERSION, "model": to_data(T)})
-    target = Path(path)
-    draft = target.with_name(f"{target.name}.part")  # a failed write spares the earlier file
-    draft.write_text(text + "\n", encoding="utf-8")
-    draft.replace(target)
+    write_file(Path(path), text + "\n")
 
 
 def load_model(path: str | PathLike) -> Any:

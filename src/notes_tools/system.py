@@ -16,13 +16,6 @@ def default_workers() -> int:
     return min(cores or 1, MAX_WORKERS)
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write whole or not at all, so that an interruption leaves no half file."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(data)
-    partial.replace(path)
-
-
 def read_text(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")

@@ -157,7 +157,7 @@ def test_format_1_keeps_a_mark_when_only_other_answers_change(tiny, old_course):
 @pytest.mark.parametrize(
     ("edited", "regrades"),
     [
-        ("notes_lib/display/figures/front.py", False),
+        ("notes_lib/display/style.py", False),
         ("notes_tools/site/extension.py", False),
         ("notes_tools/grading/reports/feedback.py", False),
         ("notes_lib/tasks.py", True),

@@ -1,18 +1,15 @@
-"""Reading text, and writing files safely."""
+"""Reading text, writing tables, and names that are safe for files."""
 
-import contextlib
 import csv
 import hashlib
 import io
 import mimetypes
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 from bs4 import UnicodeDammit
 
-from notes_tools.system import replace_file
+from notes_lib.files import write_file
 
 Table = list[list[str]]
 HANDED_IN = "handed-in"
@@ -22,24 +19,6 @@ TIMESTAMP = "timestamp.txt"  # nbgrader's record of when a submission was made
 def decoded(data: bytes) -> str:
     """A byte-order mark decides; else UTF-8; else Windows-1252, as a Western editor saves."""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-
-
-def write_file(path: Path, content: str | bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, content.encode(errors="replace") if isinstance(content, str) else content)
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """For a file too large to hold in memory. It appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as stream:
-            yield stream
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_csv(path: Path, table: Table) -> None:

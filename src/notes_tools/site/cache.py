@@ -13,8 +13,9 @@ import nbformat
 from nbformat import NotebookNode
 
 import notes_lib
+from notes_lib.files import write_file
 from notes_tools.site import kernel
-from notes_tools.system import default_workers, library_requirements, replace_file, visible_files
+from notes_tools.system import default_workers, library_requirements, visible_files
 
 LIBRARY = Path(notes_lib.__file__).parent
 
@@ -70,7 +71,7 @@ class OutputCache:
         notebook = self.notebooks[path]
         kernel.run(notebook, path, "site")
         outputs = [cell.outputs for cell in kernel.code_cells(notebook)]
-        replace_file(self._entry(path), json.dumps(outputs).encode())
+        write_file(self._entry(path), json.dumps(outputs))
         return path
 
 

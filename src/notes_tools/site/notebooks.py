@@ -15,9 +15,9 @@ from jupytext.combine import combine_inputs_with_outputs
 from nbformat import NotebookNode
 
 from notes_lib.display.output import FRAMES_FORMAT
+from notes_lib.files import write_file
 from notes_tools.site import kernel
 from notes_tools.site.folding import is_quiz
-from notes_tools.system import replace_file
 
 # Nothing here depends on the machine, so a refresh changes a notebook only if an output changed.
 METADATA = {
@@ -92,4 +92,4 @@ def _open_editor(draft: Path) -> None:
 
 def _write(notebook: NotebookNode, path: Path) -> None:
     notebook.metadata = nbformat.from_dict(METADATA)
-    replace_file(path, (nbformat.writes(notebook) + "\n").encode())
+    write_file(path, nbformat.writes(notebook) + "\n")

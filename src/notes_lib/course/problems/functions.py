@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
 from importlib.resources import files
 from typing import Any
 
@@ -13,6 +16,7 @@ from notes_lib.course.problems.draws import Draws, trials
 
 # For each problem and visible input: the right result under "", and each slip's where it differs.
 VISIBLE_RESULTS = files("notes_lib.course.problems") / "visible.json"
+SOLUTIONS_PLUGIN = "notes_lib.solutions"  # a group of entry points; see pyproject.toml
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,17 @@ class CodeProblem:
         compare(function, cases, result_of, self.slips, self.same, self.advice)
 
     def solution(self) -> Callable[..., Any]:
-        """Forward to the instructor's tools, which a student's copy of the package lacks."""
-        try:
-            from notes_tools.solutions import solution_of
-        except ModuleNotFoundError:
-            raise ValueError(
-                "only the visible inputs can be checked here: other batches need the solutions, "
-                "which the student edition does not hold"
-            ) from None
-        return solution_of(self)
+        """The reference solution, from the plugin that an instructor's copy of the package has."""
+        return _solutions()(self)
+
+
+@cache
+def _solutions() -> Callable[[CodeProblem], Callable[..., Any]]:
+    for plugin in entry_points(group=SOLUTIONS_PLUGIN):
+        with suppress(ModuleNotFoundError):
+            return plugin.load()
+    raise ValueError(
+        "only the visible inputs can be checked here: other batches need the solutions, which "
+        "the student edition does not hold. An instructor who sees this should install the "
+        "package again"
+    )

@@ -14,7 +14,7 @@ from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 from nbgrader.utils import compute_checksum, is_solution
 
 from notes_lib.course import DEFAULT_KEY
-from notes_tools.grading.files import write_file
+from notes_lib.files import write_file
 from notes_tools.grading.handouts import conventions, score, slips, totals
 from notes_tools.grading.handouts.roles import (
     FORMAT,

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from notes_lib.files import draft_of
 from notes_tools.grading.answers.reading import Ungradable
-from notes_tools.grading.files import safe_file_name, safe_name, writing
+from notes_tools.grading.files import safe_file_name, safe_name
 from notes_tools.grading.intake.naming import CANVAS, MOODLE, Named
 from notes_tools.grading.intake.people import Student
 from notes_tools.grading.intake.submissions import CANNOT_OPEN
@@ -79,7 +80,7 @@ class Upload:
     def keep(self, out: Path) -> None:
         path = out / self.kept
         if self.open and not self.fault and not path.exists():
-            with self.open() as stream, writing(path) as copy:
+            with self.open() as stream, draft_of(path) as draft, draft.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import nbformat
 
-from notes_tools.grading.files import Table, as_text, safe_name, write_csv, write_file, writing
+from notes_lib.files import draft_of, write_file
+from notes_tools.grading.files import Table, as_text, safe_name, write_csv
 from notes_tools.grading.handouts.release import ProblemSet
 from notes_tools.grading.platforms import canvas, moodle
 from notes_tools.grading.platforms.routes import grade_file
@@ -80,8 +81,8 @@ def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
 
         def add(archive: str, name: str, text: str) -> None:
             if archive not in archives:
-                stream = stack.enter_context(writing(course.out / archive))
-                opened = zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED)
+                draft = stack.enter_context(draft_of(course.out / archive))
+                opened = zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED)
                 archives[archive] = stack.enter_context(opened)
             archives[archive].writestr(name, text.encode(errors="replace"))
 

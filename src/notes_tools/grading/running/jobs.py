@@ -18,7 +18,7 @@ from notes_tools.grading.running.sandbox import Caps
 from notes_tools.grading.store.gradebook import Course
 
 # Any other code of the library or the grader may change a score.
-NOT_SCORING = {"display", "site", "cli.py", "book", "coursework", "reports", "platforms"}
+NOT_SCORING = {"display", "reports", "platforms"}
 FINDINGS = ["set_aside", "untouched", "elsewhere", "unknown", "dropped", "unsolved", "edition"]
 
 Outcome = tuple[Result, bytes, dict[str, bytes]]  # with the files as they were submitted

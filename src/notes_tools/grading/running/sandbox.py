@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from notes_tools.grading.files import write_file
+from notes_lib.files import write_file
 from notes_tools.grading.running import isolation
 
 MB = 2**20

@@ -18,8 +18,9 @@ from nbgrader.utils import parse_utc
 from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 
+from notes_lib.files import draft_of, write_file
 from notes_tools.grading.answers.rebuild import evidence
-from notes_tools.grading.files import HANDED_IN, TIMESTAMP, markers_copy, write_file
+from notes_tools.grading.files import HANDED_IN, TIMESTAMP, markers_copy
 from notes_tools.grading.handouts.release import ProblemSet
 from notes_tools.grading.handouts.roles import FORMAT, text_digest
 from notes_tools.grading.intake.people import Student
@@ -100,16 +101,15 @@ def locked(out: Path) -> Iterator[None]:
 def open_course(out: Path, problem_set: ProblemSet, runs: dict[str, Run]) -> Iterator["Course"]:
     path = out.resolve() / "gradebook.db"
     if not path.exists():
-        _create_gradebook(path, problem_set)
+        with draft_of(path) as draft:
+            _create_gradebook(draft, problem_set)
     with Gradebook(f"sqlite:///{path}") as gradebook:
         gradebook.db.execute(text(MARK_CONFIRMS))
         yield Course(out, problem_set, gradebook, runs)
 
 
 def _create_gradebook(path: Path, problem_set: ProblemSet) -> None:
-    partial = path.with_name(".gradebook.partial")
-    partial.unlink(missing_ok=True)
-    with contextlib.closing(sqlite3.connect(partial)) as database, database:
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
         for table in TABLES:
             database.execute(table)
         # In an empty database nbgrader would ask the alembic program, which may not be on the PATH.
@@ -117,9 +117,8 @@ def _create_gradebook(path: Path, problem_set: ProblemSet) -> None:
         database.execute("INSERT INTO alembic_version VALUES (?)", [head])
         settings = {"format": FORMAT, "problem_set": problem_set.name, "key": problem_set.key}
         database.executemany("INSERT INTO notes_lib_settings VALUES (?, ?)", settings.items())
-    with Gradebook(f"sqlite:///{partial}") as new:
+    with Gradebook(f"sqlite:///{path}") as new:
         new.add_assignment(problem_set.name)
-    partial.replace(path)
 
 
 def course_path(out: Path, step: str, entry: str, name: str) -> Path:

@@ -1,3 +1,0 @@
-"""The released name of notes_tools.cli."""
-
-from notes_tools.cli import main as main

@@ -1,1 +1,0 @@
-"""Keeps the extension's released name, for copies of _config.yml that use it."""
