@@ -13,9 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 
 from notes_lib import comp, comp_transformer, refute, sum2
+from notes_lib.bounds.proof_search import search_proof
 from notes_lib.bounds.reductions import comp_reduction
-from notes_lib.bounds.refuter import sampled_labellings, shattering_table
-from notes_lib.bounds.screening import Screen
+from notes_lib.bounds.refuter import shattering_table
 from notes_lib.model.random import random_transformer
 from notes_lib.tasks import alphabet_of
 
@@ -31,13 +31,12 @@ def complete(n):
 
 
 def sample(n):
-    T, reduction = small(n), comp_reduction(n)
-    screen, words = Screen(T, reduction), 0
-    for labellings in sampled_labellings(reduction.m, screen.batch, SAMPLES, seed=0):
-        _, certain = screen.answers(labellings)
-        for row, column in zip(*(~certain).nonzero(), strict=True):
-            T(reduction.word(column + 1, labellings[row]))
-        words += labellings.size
+    T = small(n)
+    words = 0
+    for batch in search_proof(T, comp_reduction(n), samples=SAMPLES):
+        for row, column in zip(*(~batch.certain).nonzero(), strict=True):
+            T(batch.word(row, column))
+        words += batch.labellings.size
     return f"{words:,}"
 
 

@@ -17,6 +17,7 @@ FLOORS = [
     {"constructions", "pytorch"},
     {"bounds", "storage"},
     {"verification"},
+    {"bounds.refuter"},  # `refute` hands a task without a proof to `verify`
     {"__init__"},  # `from notes_lib import ...` gathers names from all the floors below
     {"networks"},
     {"display"},
@@ -36,30 +37,35 @@ def imported_by(source, package):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
+def part_of(name):
+    """The entry of FLOORS to which a dotted name inside the library belongs."""
+    parts = [part for part in LEVEL if f"{name}.".startswith(f"{part}.")]
+    return max(parts, key=len, default="__init__")
+
+
 def is_allowed(part, name):
     """May a module in this part of the library import this name?"""
     top, _, rest = name.partition(".")
     if top == "notes_lib":
-        used = rest.partition(".")[0]
-        return used == part or LEVEL.get(used, LEVEL["__init__"]) < LEVEL[part]
+        return part_of(rest) == part or LEVEL[part_of(rest)] < LEVEL[part]
     if top in PRESENTATION:
         return LEVEL[part] >= LEVEL["display"]
     return top not in ("notes_tools", "figures")
 
 
 def test_late_relative_and_upward_imports_are_caught():
-    source = (
-        "import notes_tools.cli, matplotlib, re\ndef f():\n    from .. import display, words"
-    )
+    source = "import notes_tools.cli, matplotlib, re\ndef f():\n    from .. import display, words"
     refused = [n for n in imported_by(source, "notes_lib.model") if not is_allowed("model", n)]
     assert refused == ["notes_tools.cli", "matplotlib", "notes_lib.display"]
 
 
 def test_the_library_imports_only_downwards():
+    on_disk = {path.stem for path in PACKAGE.iterdir()} - {"__pycache__", "py"}
+    assert on_disk <= set(LEVEL), "give the new part a floor"
     refused = []
     for file in PACKAGE.rglob("*.py"):
         path = file.relative_to(PACKAGE)
-        part = path.parts[0].removesuffix(".py")
+        part = part_of(".".join(path.with_suffix("").parts))
         names = imported_by(file.read_bytes(), ".".join(["notes_lib", *path.parent.parts]))
         refused += [f"{path} imports {name}" for name in names if not is_allowed(part, name)]
     assert refused == []

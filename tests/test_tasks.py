@@ -3,7 +3,8 @@ from itertools import product, repeat
 import numpy as np
 import pytest
 
-from notes_lib import comp, palindrome, sum2
+from notes_lib import MLP, OneLayerTransformer, Questions, comp, palindrome, sum2, verify
+from notes_lib.networks.one_layer import accuracy
 from notes_lib.tasks import alphabet_of, answer_of
 from notes_lib.words import all_words, as_alphabet, as_count, as_indices, as_word
 
@@ -49,8 +50,37 @@ def test_any_distinct_letters_make_an_alphabet(letters):
     assert as_indices([letters[::-1], letters], alphabet, 2).tolist() == [[1, 0], [0, 1]]
 
 
-def test_a_digit_in_a_string_is_a_number_unless_it_is_a_letter_itself():
-    assert as_word("0a1", (0, "a", "1")) == (0, "a", "1")
+def second_letter_model(alphabet):
+    """It accepts a word whose second letter is the alphabet's last."""
+    table = [[[0], [0]], [[0], [1]]]
+    return OneLayerTransformer(2, alphabet, table, mlp=MLP([([[1]], [0])]))
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "word"),
+    [
+        ([0, 1], "01"),
+        ([0, 1], np.array([0.0, 1.0])),
+        ("ab", "ab"),
+        (["#", 7], "#7"),
+        ([7, "#"], "7#"),
+        ("01", ["0", "1"]),
+    ],
+)
+def test_a_word_means_the_same_to_a_model_a_task_and_accuracy(alphabet, word):
+    T = second_letter_model(alphabet)
+    task = Questions(lambda ask, n: ask(2) == alphabet[-1])
+    assert verify(T, task).status == "correct"
+    assert T(word) is task(word) is True
+    assert accuracy(T, [word], [True]) == 1
+
+
+def test_a_string_of_digits_is_never_read_as_characters():
+    T = second_letter_model(["0", "1"])
+    assert Questions(lambda ask, n: ask(2) == 1)("01")
+    for read in (T, lambda word: accuracy(T, [word], [True])):
+        with pytest.raises(ValueError, match=r"a digit is a number; .* pass list\(word\)"):
+            read("01")
 
 
 @pytest.mark.parametrize(
@@ -63,6 +93,7 @@ def test_a_digit_in_a_string_is_a_number_unless_it_is_a_letter_itself():
         (lambda: palindrome([0, 2]), "letter 2"),
         (lambda: palindrome(110), "not int"),
         (lambda: palindrome({0, 1}), "not set"),
+        (lambda: Questions(lambda ask, n: True)({0, 1}), "not set"),
         (lambda: palindrome(np.zeros((2, 2))), "shape"),
         (lambda: sum2([0.5, -0.5]), "not an integer"),
         (lambda: palindrome([0, 1.25, 0]), "letter 1.25 at position 2"),

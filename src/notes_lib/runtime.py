@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+__all__ = ["progress", "refuse_above"]
+
 Item = TypeVar("Item")
 
 MODE_VARIABLE = "NOTES_LIB_MODE"
@@ -24,7 +26,11 @@ def shell() -> Any:
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
-    """Iterate with a progress bar, which appears after a second and only if a person is there."""
+    """Iterate with a progress bar, which appears after a second and only if a person is there.
+
+    >>> sum(progress(range(5), "Adding"))
+    10
+    """
     if mode() != "live":
         return items
     if page:
@@ -37,7 +43,12 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
 
 
 def refuse_above(limit: int, size: int, what: str) -> None:
-    """Refuse a job before it starts. `what` names the unit, as in "words to list"."""
+    """Refuse a job before it starts. `what` names the unit, as in "words to list".
+
+    >>> refuse_above(1000, 2**10, "words to list")
+    Traceback (most recent call last):
+    ValueError: too large: 1,024 words to list; the limit is 1,000
+    """
     if size > limit:
         shown = f"{size:,}" if size < 10**15 else f"at least 2^{size.bit_length() - 1}"
         raise ValueError(f"too large: {shown} {what}; the limit is {limit:,}")

@@ -23,7 +23,8 @@ from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.pytorch import ImportedModel
 from notes_lib.words import shown
 
-FORMAT, VERSION = "notes-lib model", 1
+FORMAT = "notes-lib model"
+VERSION = 1
 
 # All the code that a file may name.
 CONSTRUCTIONS: dict[str, Any] = {
@@ -48,11 +49,11 @@ ACTIVATIONS = {
 # Each kind of object, with the attributes that its constructor takes, in order.
 KINDS: dict[type, str] = {
     MLP: "layers",
-    OneLayerTransformer: "n alphabet _encoding h K Q mlp",
-    GeneralTransformer: "n alphabet _encoding h layers output output_is_key activation",
+    OneLayerTransformer: "n alphabet encoding h K Q mlp",
+    GeneralTransformer: "n alphabet encoding h layers output output_is_key activation",
     Layer: "heads feed_forward",
     Head: "K Q V",
-    ImportedModel: "n alphabet _program",
+    ImportedModel: "n alphabet program",
 }
 MODELS = (MLP, OneLayerTransformer, GeneralTransformer, ImportedModel)
 
@@ -113,11 +114,11 @@ def to_data(value: Any) -> Any:
     if isinstance(value, Encoding):
         if value.formula is None:
             return to_data(value.table())
-        name, arguments = value.formula.construction.__name__, list(value.formula.arguments)
-        return {"kind": "formula", "of": name, "arguments": to_data(arguments)}
+        name = value.formula.construction.__name__
+        return {"kind": "formula", "of": name, "arguments": to_data(list(value.formula.arguments))}
     for kind, names in KINDS.items():
         if isinstance(value, kind):
-            parts = {name.lstrip("_"): to_data(getattr(value, name)) for name in names.split()}
+            parts = {name: to_data(getattr(value, name)) for name in names.split()}
             return {"kind": kind.__name__, **parts}
     if isinstance(value, str | float | dict):  # a letter, or an imported model's program
         return {"kind": "plain", "value": value}
@@ -136,7 +137,7 @@ def to_data(value: Any) -> Any:
 
 
 def from_data(data: Any) -> Any:
-    """Undo `to_data`. Only the library's own constructors run."""
+    """The model, or the part of one, that `to_data` wrote. Only the library's constructors run."""
     if isinstance(data, str):
         number = fmpq(data)  # unlike Python, flint reads any number of digits
         return int(number.p) if number.q == 1 else Fraction(int(number.p), int(number.q))
@@ -157,10 +158,16 @@ def from_data(data: Any) -> Any:
             return arb(*from_data(data["value"]))
         case "activation":
             return ACTIVATIONS[data["name"]]
+    return _object_from(data)
+
+
+def _object_from(data: dict[str, Any]) -> Any:
+    """Build an object of one of the KINDS from its stored parts."""
     kind = {kind.__name__: kind for kind in KINDS}[data["kind"]]
-    parts = [from_data(data[name.lstrip("_")]) for name in KINDS[kind].split()]
-    if "encoding" in data and isinstance(parts[2], Formula):
-        made = parts[2].construction(*parts[2].arguments)
-        if [made.n, made.alphabet] != parts[:2]:
+    parts = {name: from_data(data[name]) for name in KINDS[kind].split()}
+    encoding = parts.get("encoding")
+    if isinstance(encoding, Formula):
+        made = encoding.construction(*encoding.arguments)
+        if (made.n, made.alphabet) != (parts["n"], parts["alphabet"]):
             raise ValueError("its construction does not fit its n and alphabet")
-    return kind(*parts)
+    return kind(*parts.values())

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from notes_lib.words import Word, WordLike, as_count, as_word, shown
+from notes_lib.words import Word, WordLike, as_count, as_word, letters_of, shown
+
+__all__ = ["alphabet_of"]
 
 Task = Callable[..., bool]
 
@@ -17,8 +19,9 @@ def comp(word: WordLike) -> bool:
     >>> comp([2, 1, 3]), comp([2, 3, 1])
     (True, False)
     """
-    letters = as_word(word)
-    phi = dict(enumerate(as_word(letters, alphabet_of(comp, len(letters))), start=1))
+    letters = letters_of(word)
+    a = as_word(letters, alphabet_of(comp, len(letters)))
+    phi = dict(enumerate(a, start=1))
     return phi[phi[1]] == 1
 
 
@@ -30,8 +33,11 @@ def sum2(word: WordLike, m: int | None = None) -> bool:
     >>> sum2([3, -3, 1]), sum2([3, -2, 1]), sum2([3, 0, 1])
     (True, False, True)
     """
-    m = None if m is None else as_count(m, "m", least=0)
-    entries = set(as_word(word, None if m is None else range(-m, m + 1)))
+    alphabet = None
+    if m is not None:
+        m = as_count(m, "m", least=0)
+        alphabet = range(-m, m + 1)
+    entries = set(as_word(word, alphabet))
     return any(-entry in entries for entry in entries)
 
 
@@ -46,7 +52,11 @@ def palindrome(word: WordLike) -> bool:
 
 
 def alphabet_of(task: Task, n: int) -> range:
-    """The letters that the theorems allow for a task at length n."""
+    """The letters that the theorems allow for a task at length n.
+
+    >>> alphabet_of(comp, 3), alphabet_of(sum2, 3)
+    (range(1, 4), range(-3, 4))
+    """
     n = as_count(n, "the length n")
     alphabets: dict[Task, range] = {
         comp: range(1, n + 1),
@@ -67,9 +77,16 @@ def answer_of(task: Callable[[Word], Any], word: Word) -> bool:
     except Exception as error:
         error.add_note(f"The task raised this on the word {shown(word):.200}.")
         raise
-    shape = getattr(answer, "shape", ())
-    if (shape and isinstance(answer, np.ndarray)) or prod(shape) != 1 or answer not in (0, 1):
+    if not _is_truth_value(answer):
         raise ValueError(
             f"a task must answer True or False, but on {shown(word)} it gave {shown(answer)}"
         )
     return bool(answer)
+
+
+def _is_truth_value(answer: Any) -> bool:
+    """Is this a single 0 or 1? A tensor with one entry counts, but a NumPy array does not."""
+    if isinstance(answer, np.ndarray) and answer.ndim > 0:
+        return False
+    entries = prod(getattr(answer, "shape", ()))
+    return entries == 1 and answer in (0, 1)

@@ -6,7 +6,8 @@ import pytest
 
 from notes_lib import MLP, OneLayerTransformer, comp_transformer
 from notes_lib.bounds.arrangement import count_cells, labellings, switches
-from notes_lib.bounds.counting import labelling_bound, layer_bound, phi
+from notes_lib.bounds.counting import labelling_bound, layer_bound
+from notes_lib.bounds.phi import phi
 
 BUMP = MLP([([[1], [-1]], [-1, -1]), ([[-1, -1]], [1])])  # positive exactly when |z| < 2
 

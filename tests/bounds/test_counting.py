@@ -6,15 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notes_lib.bounds.counting import (
-    _phi_ball,
     fewest_neurons,
     labelling_bound,
     largest_allowed,
     layer_bound,
     max_shattered,
-    phi,
     tree_bound,
 )
+from notes_lib.bounds.phi import phi, phi_ball
 
 dimensions = st.integers(1, 5)
 architectures = st.lists(st.integers(1, 6), min_size=1, max_size=3)
@@ -89,7 +88,7 @@ def test_phi_counts_subsets():
 
 @given(st.integers(1, 40), st.integers(0, 100) | st.integers(0, 2**200))
 def test_ball_holds_the_integer_tightly(D, m):
-    ball = _phi_ball(D, m)
+    ball = phi_ball(D, m)
     assert ball.contains(plain_phi(D, m))
     assert ball.rel_accuracy_bits() > 30
 

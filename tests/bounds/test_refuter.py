@@ -13,7 +13,7 @@ from notes_lib import (
     sum2,
     sum2_transformer,
 )
-from notes_lib.bounds import refuter
+from notes_lib.bounds import proof_search
 from notes_lib.bounds.counting import max_shattered
 from notes_lib.bounds.reductions import all_labellings, comp_word, reductions_for, sum2_word
 from notes_lib.bounds.refuter import refute, shattering_table
@@ -173,7 +173,9 @@ def test_long_words_need_few_encodings(task):
 
 def test_progress_is_shown(monkeypatch):
     labels = []
-    monkeypatch.setattr(refuter, "progress", lambda items, label, *_: labels.append(label) or items)
+    monkeypatch.setattr(
+        proof_search, "progress", lambda items, label, *_: labels.append(label) or items
+    )
     refute(comp_transformer(4), comp)
     refute(comp_transformer(30), comp)
     assert labels == ["Trying all labellings", "Trying random labellings"]

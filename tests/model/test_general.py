@@ -4,23 +4,12 @@ import numpy as np
 import pytest
 from flint import ctx
 
+from notes_lib import Undecided
 from notes_lib.constructions import escapes
 from notes_lib.model.general import GeneralTransformer, Head, Layer
-from notes_lib.model.random import random_transformer
 from notes_lib.words import all_words
 
 ONE = Head([[1]], [[1]], [[1]])
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_one_layer_and_one_head_is_definition_1(seed):
-    T = random_transformer(n=3, alphabet=range(3), d=3, widths=[], seed=seed)
-    ((W, b),) = T.mlp.layers
-    layer = Layer([Head(T.K, T.Q, np.eye(3))])
-    general = GeneralTransformer(3, T.alphabet, T.encode, T.h, [layer], (W[0], b[0]))
-    for word in all_words(T.alphabet, 3):
-        assert general(word) is T(word)
-        assert general.run(word).output == pytest.approx(T.trace(word).output)
 
 
 @pytest.mark.parametrize(("extra", "is_key"), [(False, False), (True, False), (True, True)])
@@ -73,7 +62,8 @@ def test_precision_rises_until_the_sign_is_certain():
 
 
 def test_a_tie_that_balls_cannot_see_is_undecided():
-    assert averaging(Fraction(-1, 3))("100") is None
+    with pytest.raises(Undecided, match=r"4,096 bits do not settle the answer on \(1, 0, 0\)"):
+        averaging(Fraction(-1, 3))("100")
 
 
 def test_bad_input():

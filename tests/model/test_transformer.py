@@ -1,31 +1,13 @@
 from fractions import Fraction
 
 import flint
-import mpmath
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from notes_lib import MLP, OneLayerTransformer
 from notes_lib.model.certified import ScaledMLP
 from notes_lib.model.random import random_transformer
 from notes_lib.words import all_words
-
-
-def mpmath_output(T, word):
-    """Definition 1 as the paper writes it, in 200 digits."""
-    with mpmath.workdps(200):
-        real = np.vectorize(lambda x: mpmath.mpf(x.numerator) / x.denominator, otypes=[object])
-        vectors = [real(T.encode(i, c)) for i, c in enumerate(word, 1)]
-        weights = [mpmath.exp((real(T.K) @ v) @ (real(T.Q) @ real(T.h))) for v in vectors]
-        values = real(T.h) + sum(v * w for w, v in zip(weights, vectors, strict=True)) / sum(
-            weights
-        )
-        for W, b in T.mlp.layers:
-            output = real(W) @ values + real(b)
-            values = np.maximum(output, 0)
-        return output[0]
 
 
 def scored(scores, values, bias=0):
@@ -44,23 +26,6 @@ def scored(scores, values, bias=0):
 def answer(T):
     assert T.trace([0] * T.n).answer == T([0] * T.n)
     return T([0] * T.n)
-
-
-@settings(max_examples=40, deadline=None)
-@given(
-    word=st.lists(st.integers(0, 2), min_size=1, max_size=6),
-    d=st.integers(1, 4),
-    widths=st.lists(st.integers(1, 5), max_size=3),
-    seed=st.integers(0, 10**6),
-)
-def test_every_evaluation_agrees_with_mpmath(word, d, widths, seed):
-    T = random_transformer(len(word), range(3), d, widths, seed)
-    expected = mpmath_output(T, word)
-    assert T(word) is bool(expected > 0)
-    assert T.trace(word).output == pytest.approx(float(expected), rel=1e-14, abs=1e-150)
-    assert T.float_outputs([word])[0] == pytest.approx(float(expected), abs=1e-12)
-    assert float(T.rounded_output(word, "float64")) == pytest.approx(float(expected), abs=1e-12)
-    assert float(T.rounded_output(word, 200)) == pytest.approx(float(expected), rel=1e-14)
 
 
 def test_the_formal_path_alone_gives_the_same_answers(monkeypatch):

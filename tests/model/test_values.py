@@ -77,12 +77,20 @@ def test_one_changed_token_is_seen_when_it_is_read_again():
 
 
 @both_kinds
-@pytest.mark.parametrize("n", [101, 600])
-def test_a_large_encode_may_leave_out_tokens_that_no_word_uses(build, n):
-    T = build(n, n, lambda i, c: {1: [1]}[c])
-    assert T([1] * n)
-    with pytest.raises(KeyError):
-        T([2] * n)
+@pytest.mark.parametrize("n", [2, 101, 600])
+def test_an_encode_that_cannot_run_builds_no_model(build, n):
+    with pytest.raises(NameError, match=r"misspelt(?s:.*)encode\(1, 1\)"):
+        build(n, n, lambda i, c: [misspelt])  # noqa: F821
+
+
+@both_kinds
+def test_an_error_on_one_token_is_raised_when_that_token_is_read(build):
+    with pytest.raises(KeyError, match=r"encode\(1, 2\)"):
+        build(101, 101, lambda i, c: {1: [1]}[c])
+    too_large_to_read = build(600, 600, lambda i, c: {1: [1]}[c])
+    assert too_large_to_read([1] * 600)
+    with pytest.raises(KeyError, match=r"encode\(1, 2\)"):
+        too_large_to_read([2] * 600)
 
 
 @pytest.mark.parametrize("clone", COPIES)
@@ -119,7 +127,7 @@ def test_the_largest_constructions_pickle_without_their_tables():
         assert pickle.loads(stored).encode(777, 1).tolist() == T.encode(777, 1).tolist()
 
 
-def test_a_watched_function_pickles_as_its_table_or_is_refused(monkeypatch):
+def test_a_function_read_as_needed_pickles_as_its_table_or_is_refused(monkeypatch):
     monkeypatch.setattr(encoding, "MAX_READ_AT_ONCE", 0)
     assert pickle.loads(pickle.dumps(one_layer(2, 2, lambda i, c: [c - 1])))([2, 2])
     with pytest.raises(ValueError, match="the limit is 4,194,304"):

@@ -25,7 +25,7 @@ from notes_lib import (
     pytorch,
     verify,
 )
-from notes_lib.model.certified import Undecided
+from notes_lib.model.interface import Undecided
 from notes_lib.model.random import random_transformer
 from notes_lib.pytorch import from_torch, operators, to_torch
 from notes_lib.storage import load_model, save_model

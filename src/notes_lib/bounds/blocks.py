@@ -25,11 +25,13 @@ class BlockBound:
     kappa: int
 
     def ball(self, m: int) -> arb:
+        """A ball around the bound on the labellings of m points."""
         hidden = (
             warren(2 * m * width, 2 * self.heads, self.D) ** times
             for width, times in Counter(self.widths).items()
         )
-        return math.prod(hidden, start=warren(8 * m, 4 * self.kappa * self.heads, self.D))
+        output = warren(8 * m, 4 * self.kappa * self.heads, self.D)
+        return math.prod(hidden, start=output)
 
     def allows(self, m: int) -> bool:
         """Whether there is room for all 2^m labellings. A call too close to make counts as yes."""
@@ -39,6 +41,7 @@ class BlockBound:
 def block_bound(
     d: int, widths: Sequence[int], heads: int, norm: str | None, gated: bool
 ) -> BlockBound:
+    """Check the description of a block, and give Theorem 13.6's bound for it."""
     if norm not in (None, "post", "pre"):
         raise ValueError(f'norm must be None, "post" or "pre", not {norm!r}')
     if gated not in (False, True):
@@ -47,4 +50,9 @@ def block_bound(
         raise ValueError(f"a gated block has one hidden layer, but widths lists {len(widths)}")
     if heads > d:
         raise ValueError(f"{heads} heads cannot share d = {d} coordinates")
-    return BlockBound(d + heads, heads, tuple(widths), kappa=1 + (norm == "pre") + bool(gated))
+    kappa = 1
+    if norm == "pre":
+        kappa += 1
+    if gated:
+        kappa += 1
+    return BlockBound(d + heads, heads, tuple(widths), kappa)

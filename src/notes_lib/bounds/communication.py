@@ -91,7 +91,8 @@ def one_way_cost(matrix: ArrayLike) -> int:
     >>> one_way_cost(index_matrix(8)), one_way_cost(index_matrix(8).T)
     (8, 3)
     """
-    return (len(distinct_rows(as_matrix(matrix))) - 1).bit_length()
+    rows = len(distinct_rows(as_matrix(matrix)))
+    return (rows - 1).bit_length()  # log2(rows), rounded up
 
 
 def is_fooling_set(matrix: ArrayLike, cells: Iterable[Cell]) -> bool:
@@ -102,7 +103,8 @@ def is_fooling_set(matrix: ArrayLike, cells: Iterable[Cell]) -> bool:
     """
     matrix = as_matrix(matrix)
     checked = [_checked_cell(cell, matrix.shape) for cell in as_tuple(cells, "cells")]
-    rows, columns = [row for row, _ in checked], [column for _, column in checked]
+    rows = [row for row, _ in checked]
+    columns = [column for _, column in checked]
     if len(set(rows)) < len(checked) or len(set(columns)) < len(checked):
         return False
     if not checked:
@@ -114,7 +116,8 @@ def is_fooling_set(matrix: ArrayLike, cells: Iterable[Cell]) -> bool:
 def _checked_cell(cell: Cell, shape: tuple[int, ...]) -> Cell:
     if np.shape(cell) != (2,):
         raise ValueError(f"a cell must be a pair (row, column), but one is {cell!r}")
-    row, column = as_count(cell[0], "a row", least=0), as_count(cell[1], "a column", least=0)
+    row = as_count(cell[0], "a row", least=0)
+    column = as_count(cell[1], "a column", least=0)
     if row >= shape[0] or column >= shape[1]:
         raise ValueError(f"the cell {(row, column)} lies outside a matrix of shape {shape}")
     return row, column
@@ -135,7 +138,8 @@ def fooling_set(matrix: ArrayLike, value: int = 1) -> list[Cell]:
     rows, columns = np.nonzero(same)
     # A cell rules out the rectangle that its row and column span, so small rectangles go first.
     order = np.argsort(same.sum(axis=1)[rows] * same.sum(axis=0)[columns], kind="stable")
-    allowed, cells = same.copy(), []
+    allowed = same.copy()
+    cells = []
     for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
         if allowed[row, column]:
             cells.append((row, column))

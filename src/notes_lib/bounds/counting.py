@@ -16,52 +16,26 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from flint import arb, fmpz
+from flint import arb
 
 from notes_lib.bounds.blocks import BlockBound, block_bound
+from notes_lib.bounds.phi import MAX_EXACT_BITS, phi, phi_ball
 from notes_lib.runtime import progress, refuse_above
 from notes_lib.words import as_count, as_tuple
 
-__all__ = ["fewest_neurons", "labelling_bound", "max_shattered"]
+__all__ = [
+    "fewest_neurons",
+    "labelling_bits",
+    "labelling_bound",
+    "layer_bound",
+    "max_shattered",
+    "tree_bound",
+]
 
 MAX_DIMENSION = 200_000
 MAX_NEURONS = 10**8
 MAX_POINTS = 10**7
-MAX_EXACT_BITS = 10**6
 MAX_POWER = 10**18  # up to here, flint holds 2^m as an exact ball
-
-
-def phi(D: int, m: int) -> int:
-    """Phi_D(m) = C(m, 0) + ... + C(m, D): the most patterns of m affine functions on R^D."""
-    total = term = fmpz(1)
-    for i in range(min(D, m)):
-        term = term * (m - i) // (i + 1)
-        total += term
-    return int(total)
-
-
-def _binomial_ball(size: arb, D: int) -> arb:
-    if size < 2**52:
-        return size.bin(D)
-    # flint's own binomial loses all accuracy once size - D has to be rounded.
-    return (size**D).union((size - D) ** D) / arb.fac_ui(D)
-
-
-def _phi_ball(D: int, m: int) -> arb:
-    """A ball around phi(D, m), summed from the last term down until the rest is negligible."""
-    if m <= D:
-        return arb(2) ** m
-    size = +arb(m)  # the plus rounds a long integer to the working precision
-    total = term = _binomial_ball(size, D)
-    for i in range(D, 0, -1):
-        ratio = i / (size - i + 1)  # C(m, i - 1) / C(m, i), which only shrinks from here
-        if ratio < 1:
-            rest = term * ratio / (1 - ratio)
-            if rest * 2**50 < total:
-                return total.union(total + rest)
-        term *= ratio
-        total += term
-    return total
 
 
 @dataclass(frozen=True)
@@ -72,8 +46,9 @@ class Bound:
     cuts: tuple[int, ...]
 
     def ball(self, m: int) -> arb:
+        """A ball around the bound on the labellings of m points."""
         rounds = Counter(self.cuts).items()
-        return math.prod((_phi_ball(self.D, m * c) ** times for c, times in rounds), start=arb(1))
+        return math.prod((phi_ball(self.D, m * c) ** times for c, times in rounds), start=arb(1))
 
     def __call__(self, m: int) -> int:
         """The bound on the labellings of m points, exactly."""
@@ -84,8 +59,11 @@ class Bound:
         """Whether the bound leaves room for all 2^m labellings."""
         if m <= self.D:
             return True
-        cells, needed = self.ball(m), arb(2) ** m
-        return self(m) >= 2**m if cells.overlaps(needed) else bool(cells > needed)
+        cells = self.ball(m)
+        needed = arb(2) ** m
+        if cells.overlaps(needed):  # too close for the balls to tell
+            return self(m) >= 2**m
+        return bool(cells > needed)
 
 
 def _bits(ball: arb) -> int:
@@ -95,60 +73,69 @@ def _bits(ball: arb) -> int:
 
 
 def as_widths(widths: Iterable[int]) -> list[int]:
+    """Check the list of an MLP's hidden widths."""
     if not isinstance(widths, Iterable):
         raise ValueError(f"widths must list the hidden layers' widths, as in [4], not {widths!r}")
     return [as_count(width, "each width") for width in as_tuple(widths, "widths")]
 
 
-def _architecture(d: int, widths: Iterable[int]) -> tuple[int, list[int]]:
-    """The number D of Bob's coordinates that the MLP can see, and the checked widths."""
+def _as_sizes(d: int, widths: Iterable[int]) -> tuple[int, list[int]]:
+    """Check the dimension and the hidden widths of a transformer of Definition 1."""
     d = as_count(d, "d")
     widths = as_widths(widths)
-    D = min(d, widths[0]) + 1 if widths else 1
-    refuse_above(MAX_DIMENSION, D - 1, "dimensions seen by the first layer")
+    refuse_above(MAX_DIMENSION, _coordinates(d, widths) - 1, "dimensions seen by the first layer")
     refuse_above(MAX_NEURONS, sum(widths), "neurons")
-    return D, widths
+    return d, widths
+
+
+def _coordinates(d: int, widths: list[int]) -> int:
+    """The number D of Bob's coordinates that the MLP can see."""
+    return min(d, widths[0]) + 1 if widths else 1
 
 
 def _tree_size(neurons: int) -> int:
-    """The tests in a tree that branches on each neuron and then on the output."""
+    """The tests in a tree that branches on each neuron and then on the output: 2^(N + 1) - 1."""
     return (2 << neurons) - 1
 
 
 def layer_bound(d: int, widths: Iterable[int]) -> Bound:
-    """One round for each hidden layer, and one for the output."""
-    D, widths = _architecture(d, widths)
-    return Bound(D, (*widths, 1))
+    """The layer bound, as a function of m: one round for each hidden layer, and one for the output.
+
+    >>> layer_bound(d=1, widths=[2])(12)
+    23779
+    """
+    d, widths = _as_sizes(d, widths)
+    return Bound(_coordinates(d, widths), cuts=(*widths, 1))
 
 
 def tree_bound(d: int, widths: Iterable[int]) -> Bound:
-    """A single round, with every test that the MLP could come to make."""
-    D, widths = _architecture(d, widths)
-    return Bound(D, (_tree_size(sum(widths)),))
+    """The tree bound, as a function of m: one round, with every test that the MLP could make.
+
+    >>> tree_bound(d=1, widths=[2])(12)
+    3571
+    """
+    d, widths = _as_sizes(d, widths)
+    return Bound(_coordinates(d, widths), cuts=(_tree_size(sum(widths)),))
 
 
 def mixed_bound(d: int, widths: Iterable[int]) -> Bound:
-    """One round for the first layer, and one for the tree of all that follows it."""
-    D, widths = _architecture(d, widths)
-    return Bound(D, (*widths[:1], _tree_size(sum(widths[1:]))))
-
-
-def _both_bounds(d: int, widths: Iterable[int]) -> tuple[Bound, Bound]:
-    _, widths = _architecture(d, widths)
-    return layer_bound(d, widths), tree_bound(d, widths)
+    """The bound with one round for the first layer, and one for the tree of all that follows."""
+    d, widths = _as_sizes(d, widths)
+    return Bound(_coordinates(d, widths), cuts=(*widths[:1], _tree_size(sum(widths[1:]))))
 
 
 def bounds_for(
-    d: int, widths: Iterable[int], heads: int, norm: str | None, gated: bool
-) -> tuple[Bound | BlockBound, ...]:
-    """Chapter 10's two bounds for Definition 1, and chapter 13's for any other block."""
+    d: int, widths: Iterable[int], heads: int = 1, norm: str | None = None, gated: bool = False
+) -> list[Bound | BlockBound]:
+    """The bounds that apply: Chapter 10's two for Definition 1, or Chapter 13's for a block."""
     heads = as_count(heads, "heads")
+    d = as_count(d, "d")
+    widths = as_widths(widths)
     if heads == 1 and norm is None and not gated:
-        return _both_bounds(d, widths)
-    d, widths = as_count(d, "d"), as_widths(widths)
+        return [layer_bound(d, widths), tree_bound(d, widths)]
     refuse_above(MAX_DIMENSION, d, "dimensions")
     refuse_above(MAX_NEURONS, sum(widths), "neurons")
-    return (block_bound(d, widths, heads, norm, gated),)
+    return [block_bound(d, widths, heads, norm, gated)]
 
 
 def least_with(holds: Callable[[int], bool], start: int) -> int:
@@ -161,8 +148,11 @@ def least_with(holds: Callable[[int], bool], start: int) -> int:
 
 def largest_allowed(*bounds: Bound | BlockBound) -> int:
     """The largest m at which each of the bounds is at least 2^m."""
-    start = min(bound.D for bound in bounds)
-    return least_with(lambda m: not all(bound.allows(m) for bound in bounds), start) - 1
+
+    def is_too_many(m: int) -> bool:
+        return not all(bound.allows(m) for bound in bounds)
+
+    return least_with(is_too_many, start=min(bound.D for bound in bounds)) - 1
 
 
 def labelling_bound(m: int, d: int, widths: Iterable[int]) -> int:
@@ -175,13 +165,35 @@ def labelling_bound(m: int, d: int, widths: Iterable[int]) -> int:
     """
     m = as_count(m, "m", least=0)
     refuse_above(MAX_POWER, m, "points")
-    bounds = _both_bounds(d, widths)
+    d, widths = _as_sizes(d, widths)
+    bounds = [layer_bound(d, widths), tree_bound(d, widths)]
     if all(bound.allows(m) for bound in bounds):
         refuse_above(MAX_EXACT_BITS, m, "bits in the exact bound")
         return 2**m
     # A bound that is certainly the larger one may be too long to write out.
-    ceiling = min(bound.ball(m).upper() for bound in bounds)
-    return min(bound(m) for bound in bounds if not bound.ball(m) > ceiling)
+    at_most = min(bound.ball(m).upper() for bound in bounds)
+    return min(bound(m) for bound in bounds if not bound.ball(m) > at_most)
+
+
+def labelling_bits(
+    m: int,
+    d: int,
+    widths: Iterable[int],
+    *,
+    heads: int = 1,
+    norm: str | None = None,
+    gated: bool = False,
+) -> float:
+    """The logarithm, to base 2, of the best bound on the labellings of m points, as a float.
+
+    Where it is below m, no m points are shattered. The keywords are as in `max_shattered`.
+
+    >>> round(labelling_bits(12, d=1, widths=[2]), 2)
+    11.8
+    """
+    m = as_count(m, "m", least=0)
+    bounds = bounds_for(d, widths, heads, norm, gated)
+    return min(float(bound.ball(m).log()) for bound in bounds) / math.log(2)
 
 
 def max_shattered(
@@ -219,6 +231,7 @@ def fewest_neurons(m: int) -> int:
         return 0
 
     def suffice(neurons: int, first: int) -> bool:
+        """Do the bounds allow m points with this many neurons, `first` of them in layer 1?"""
         # Neither bound cares how the later neurons are arranged, and d = first is as good as any.
         widths = [first, neurons - first] if neurons > first else [first]
         return mixed_bound(first, widths).allows(m) and tree_bound(first, widths).allows(m)

@@ -33,8 +33,10 @@ def bob_answer(T: OneLayerTransformer, message: str, letters: WordLike, fmt: For
     >>> bob_answer(T, message, "10", "float16"), bob_answer(T, message, "11", "float16")
     (True, False)
     """
-    fmt, letters = as_format(fmt), _part_of_word(T, letters)
-    P, length = fmt.bits, (T.d + 1) * fmt.bits
+    fmt = as_format(fmt)
+    letters = _part_of_word(T, letters)
+    P = fmt.bits
+    length = (T.d + 1) * P
     if not isinstance(message, str) or len(message) != length or set(message) - {"0", "1"}:
         raise ValueError(f"the message must be a string of (d + 1)P = {length} zeros and ones")
     registers = [fmt.from_bits(message[i : i + P]) for i in range(0, length, P)]
@@ -43,6 +45,7 @@ def bob_answer(T: OneLayerTransformer, message: str, letters: WordLike, fmt: For
 
 
 def _part_of_word(T: OneLayerTransformer, letters: WordLike) -> Word:
+    """Check one player's letters, of which there may be up to n."""
     require_transformer(T)
     part = as_word(letters, T.alphabet)
     if len(part) > T.n:

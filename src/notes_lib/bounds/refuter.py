@@ -1,33 +1,31 @@
 """Theorems 1 and 2 as a search: find a word that a given transformer gets wrong."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from math import inf
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from notes_lib.bounds.counting import max_shattered
+from notes_lib.bounds.proof_search import search_proof
 from notes_lib.bounds.reductions import (
     MOST_POINTS,
     Reduction,
-    all_labellings,
+    has_proof,
+    missing_letters,
     reductions_for,
 )
-from notes_lib.bounds.screening import FloatGuess, Screen
-from notes_lib.bounds.verification.verifier import (
-    MAX_LENGTH,
+from notes_lib.model.interface import (
+    MAX_SEARCH_LENGTH,
     MAX_STEPS,
-    certified,
-    costs_of,
+    Model,
+    Undecided,
     require_model,
-    verify,
 )
-from notes_lib.model.transformer import OneLayerTransformer, require_transformer
-from notes_lib.runtime import progress, refuse_above
-from notes_lib.tasks import Task, alphabet_of, comp, sum2
+from notes_lib.model.transformer import OneLayerTransformer, is_definition_1, require_transformer
+from notes_lib.runtime import refuse_above
+from notes_lib.tasks import Task
+from notes_lib.verification.verifier import verify
 from notes_lib.words import as_count
 
 __all__ = ["Counterexample", "refute", "shattering_table"]
@@ -61,17 +59,16 @@ def shattering_table(T: OneLayerTransformer, task: Task) -> NDArray:
     require_transformer(T)
     reduction = _reductions(T, task)[0]
     refuse_above(MOST_POINTS, reduction.m, "points in a table of all labellings")
-    screen, rows = Screen(T, reduction), []
-    for labellings in scanned_labellings(reduction.m, screen.batch):
-        answers, certain = screen.answers(labellings)
-        for row, column in np.argwhere(~certain):
-            answers[row, column] = T(reduction.word(column + 1, labellings[row]))
-        rows.append(answers)
+    rows = []
+    for batch in search_proof(T, reduction):
+        for row, column in np.argwhere(~batch.certain):
+            batch.answers[row, column] = T(batch.word(row, column))
+        rows.append(batch.answers)
     return np.vstack(rows)
 
 
 def refute(
-    T: Any,
+    T: Model,
     task: Task,
     *,
     seed: int = 0,
@@ -105,68 +102,63 @@ def refute(
     False
     """
     require_model(T)
-    seed, samples = as_count(seed, "seed", least=0), as_count(samples, "samples", least=0)
-    definition_1, (per_call, per_float) = isinstance(T, OneLayerTransformer), costs_of(T)
+    seed = as_count(seed, "seed", least=0)
+    samples = as_count(samples, "samples", least=0)
     if close_calls is None:
-        close_calls = CLOSE_CALL_TOKENS // T.n if definition_1 else MAX_STEPS // 4 // per_call
+        close_calls = _default_close_calls(T)
     close_calls = as_count(close_calls, "close_calls", least=0)
-    if task is not comp and task is not sum2:
+    if not has_proof(task):
         return _by_verify(T, task, seed)
 
-    tried = undecided = 0
+    tried = 0
+    passed_over = 0
+    ties = 0
     for reduction in reversed(_reductions(T, task)):
-        m = reduction.m
-        must_fail = definition_1 and m > max_shattered(T.d, T.mlp.widths)
-        screen = Screen(T, reduction) if definition_1 else FloatGuess(T, reduction)
-        affordable = inf if definition_1 else 1 + MAX_STEPS // (m * per_float)
-        if m <= MOST_POINTS and 2**m <= affordable:
-            batches = scanned_labellings(m, screen.batch)
-        else:
-            draws = None if must_fail else int(min(samples, affordable))
-            batches = sampled_labellings(m, screen.batch, draws, seed)
-        for labellings in batches:
-            answers, certain = screen.answers(labellings)
-            suspects = ~certain | (answers != labellings)
-            tried += labellings.size
+        must_fail = is_definition_1(T) and reduction.m > max_shattered(T.d, T.mlp.widths)
+        most = inf if is_definition_1(T) else 1 + MAX_STEPS // (reduction.m * T.costs.in_floats)
+        draws = inf if must_fail else samples
+        for batch in search_proof(T, reduction, most=most, samples=draws, seed=seed):
+            to_settle = batch.close_calls
             if not must_fail:
-                skipped = np.flatnonzero(~certain)[close_calls:]
-                suspects.flat[skipped] = False
-                close_calls -= int((~certain).sum()) - len(skipped)
-                undecided += len(skipped)
-            if found := _first_wrong(T, task, reduction, labellings, suspects):
-                return found
-    _report_nothing_found(tried - undecided, undecided)
+                to_settle = min(to_settle, close_calls)
+                close_calls -= to_settle
+            for word in batch.suspects(to_settle):
+                try:
+                    answer = T(word)
+                except Undecided:
+                    ties += 1
+                    continue
+                if answer != task(word):
+                    return Counterexample(word, answer, truth=not answer)
+            tried += batch.labellings.size
+            passed_over += batch.close_calls - to_settle
+    _report_nothing_found(tried - passed_over - ties, passed_over, ties)
     return None
 
 
-def _by_verify(T: Any, task: Task, seed: int) -> Counterexample | None:
+def _default_close_calls(T: Model) -> int:
+    """As many calls of T(word) as take a few seconds."""
+    if is_definition_1(T):
+        return CLOSE_CALL_TOKENS // T.n
+    return MAX_STEPS // 4 // T.costs.certified
+
+
+def _by_verify(T: Model, task: Task, seed: int) -> Counterexample | None:
+    """Look for a wrong word with `verify`, and print its verdict if it finds none."""
     verdict = verify(T, task, seed=seed)
     if verdict.word is None:
         print(f"No error found. The verdict of verify is {verdict}.")
         return None
-    return Counterexample(verdict.word, T(verdict.word), not T(verdict.word))
+    answer = T(verdict.word)
+    return Counterexample(verdict.word, answer, truth=not answer)
 
 
-def _first_wrong(
-    T: Any, task: Task, reduction: Reduction, labellings: NDArray, suspects: NDArray
-) -> Counterexample | None:
-    """Suspects are certified in order, so the word found does not depend on how floats round."""
-    if not suspects.any():
-        return None
-    entries = np.argwhere(suspects)
-    for row, column in progress(entries, "Certifying words", len(entries)):
-        word = reduction.word(column + 1, labellings[row])
-        answer, truth = certified(T, word), task(word)
-        if answer is not None and answer != truth:
-            return Counterexample(word, answer, truth)
-    return None
-
-
-def _reductions(T: Any, task: Task) -> list[Reduction]:
-    refuse_above(MAX_LENGTH, T.n, "letters")
+def _reductions(T: Model, task: Task) -> list[Reduction]:
+    """The task's families of words at T's length. Refuses a model that cannot read them."""
+    refuse_above(MAX_SEARCH_LENGTH, T.n, "letters")
     reductions = reductions_for(task, T.n)
-    known = T.alphabet if isinstance(T.alphabet, range) else set(T.alphabet)
-    if missing := [letter for letter in alphabet_of(task, T.n) if letter not in known]:
+    missing = missing_letters(task, T.n, T.alphabet)
+    if missing:
         raise ValueError(
             f"{task.__name__} at n = {T.n} uses the letter {min(missing)}, "
             "which is not in the transformer's alphabet"
@@ -174,23 +166,12 @@ def _reductions(T: Any, task: Task) -> list[Reduction]:
     return reductions
 
 
-def scanned_labellings(m: int, batch: int) -> Iterator[NDArray]:
-    for start in progress(range(0, 2**m, batch), "Trying all labellings"):
-        yield all_labellings(m, start, start + batch)
-
-
-def sampled_labellings(m: int, batch: int, samples: int | None, seed: int) -> Iterator[NDArray]:
-    """Batches of uniformly random labellings: `samples` in all, or without end."""
-    rng = np.random.default_rng(seed)
-    starts = count(0, batch) if samples is None else range(0, samples, batch)
-    for start in progress(starts, "Trying random labellings"):
-        yield rng.random((batch if samples is None else min(batch, samples - start), m)) < 0.5
-
-
-def _report_nothing_found(decided: int, undecided: int) -> None:
-    """A notebook shows nothing for None, and silence would look like a pass."""
+def _report_nothing_found(decided: int, passed_over: int, ties: int) -> None:
+    """Print what was tried. A notebook shows nothing for None, which would look like a pass."""
     print(
         f"No error in {decided:,} words of the proof. That does not show that the model is correct."
     )
-    if undecided:
-        print(f"Another {undecided:,} were left undecided; raise close_calls to try them.")
+    if passed_over:
+        print(f"Another {passed_over:,} were left undecided; raise close_calls to try them.")
+    if ties:
+        print(f"On another {ties:,}, the model cannot settle its sign.")

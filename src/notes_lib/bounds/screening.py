@@ -10,13 +10,12 @@ roundings in a row the output is off by about k 2^-53 of its size at most, and w
 that. The size is linear in the tokens, so it too is a sum of Alice's share and Bob's.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from notes_lib.bounds.reductions import Reduction
 from notes_lib.model.exact import to_float, to_floats
+from notes_lib.model.interface import Model, guessed_outputs
 from notes_lib.model.transformer import OneLayerTransformer
 
 TINY = 2.0**-500  # added to every size, so that an underflow is smaller than one rounding
@@ -40,7 +39,8 @@ class Screen:
         self.batch = max(1, BATCH_FLOATS // (reduction.m * widest))
 
         # Only the letters that the reduction uses are ever encoded: at most 5n of them.
-        self._letters = [np.unique(x) for x in (*reduction.alice.T, *reduction.bob_letters)]
+        columns = [*reduction.alice.T, *reduction.bob_letters]
+        self._letters = [np.unique(column) for column in columns]
         tokens = [(i, c) for i, used in enumerate(self._letters, 1) for c in used.tolist()]
         ends = np.cumsum([len(used) for used in self._letters])
         with np.errstate(all="ignore"):
@@ -52,11 +52,13 @@ class Screen:
         with np.errstate(all="ignore"):
             bob = self._sum_shares(self._reduction.bob(labellings), self._reduction.alice.shape[1])
             joint = self._alice[:, :, None] + bob[:, None, :]
-            values, size = joint[:-1].reshape(len(joint) - 1, -1), joint[-1]
+            values = joint[:-1].reshape(len(joint) - 1, -1)
+            size = joint[-1]
             for M in self._matrices[1:]:
                 values = M @ np.maximum(values, 0, out=values)
             output = values.reshape(size.shape)
-            return (output > 0).T, (np.abs(output) > self._tolerance * size).T
+            certain = np.abs(output) > self._tolerance * size
+            return (output > 0).T, certain.T
 
     def _token_shares(self, T: OneLayerTransformer, tokens: list[tuple[int, int]]) -> NDArray:
         """A row for each token: its share of the first layer's values, then of the size."""
@@ -72,7 +74,10 @@ class Screen:
         return np.hstack([(weights * vectors) @ self._matrices[0].T, size])
 
     def _sum_shares(self, letters: NDArray, first: int) -> NDArray:
-        """A column for each row of `letters`, which stand after the `first` positions."""
+        """Add up the shares of each row of `letters`, which stand after the `first` positions.
+
+        The result has a column for each row.
+        """
         total = np.zeros((len(letters), self._shares[0].shape[1]))
         for i, column in enumerate(letters.T, start=first):
             total += self._shares[i].take(self._letters[i].searchsorted(column), axis=0)
@@ -80,16 +85,20 @@ class Screen:
 
 
 class FloatGuess:
-    """The same for any other model, but with no bound on the error: "certain" is a guess."""
+    """Guesses any other model's answers in floats. With no bound on the error, a word counts as
+    certain if its output is not close to 0."""
 
-    def __init__(self, T: Any, reduction: Reduction) -> None:
-        self._T, self._reduction = T, reduction
+    def __init__(self, T: Model, reduction: Reduction) -> None:
+        self._T = T
+        self._reduction = reduction
         self.batch = max(1, GUESSED_LETTERS // (reduction.m * T.n))
 
     def answers(self, labellings: NDArray) -> tuple[NDArray, NDArray]:
-        alice, bob = self._reduction.alice, self._reduction.bob(labellings)
+        """The answer for each labelling (row) and point (column), and whether it seems certain."""
+        alice = self._reduction.alice
+        bob = self._reduction.bob(labellings)
         words = np.hstack([np.tile(alice, (len(bob), 1)), np.repeat(bob, len(alice), axis=0)])
-        outputs = self._T.float_outputs(words).reshape(labellings.shape)
+        outputs = guessed_outputs(self._T, words).reshape(labellings.shape)
         return outputs > 0, np.abs(outputs) > CLOSE_TO_ZERO
 
 

@@ -25,13 +25,13 @@ MAX_CEILING_POINTS = 10**6
 
 
 def _unshattered(task: Task) -> int:
-    """A transformer for the task at length n >= 2 shatters n points, less this many."""
+    """How far short of n points the task's reduction falls: Comp shatters n - 1, and Sum2 n."""
     require_proof(task)
     return 1 if task is comp else 0
 
 
 def sum2_linear_bound(n: int) -> int:
-    """The least N with N + 1 >= floor(n / 2) / 88."""
+    """The neurons that Sum2 needs by Theorem 10.9: the least N with N + 1 >= floor(n / 2) / 88."""
     return max(0, (n // 2 - 1) // BITS_PER_COMPARISON)
 
 
@@ -81,11 +81,13 @@ def fails_from(
     except ValueError as error:
         raise ValueError(f"{error}. For a task of your own, give `points`") from None
     if task is sum2 and isinstance(bounds[0], Bound):  # Theorem 10.9 is about Definition 1 alone
-        return min(by_counting, 2 * (BITS_PER_COMPARISON * (sum(widths) + 1) + 1))
+        comparisons = sum(widths) + 1
+        return min(by_counting, 2 * (BITS_PER_COMPARISON * comparisons + 1))
     return by_counting
 
 
 def _length_with_more_than(most: int, points: Callable[[int], int]) -> int:
+    """The least n at which the reader's `points(n)` exceeds `most`."""
     if not callable(points):
         raise ValueError(f"points must be a function of n, as in lambda n: n // 2, not {points!r}")
 
@@ -121,8 +123,9 @@ def accuracy_ceiling(
     m = as_count(m, "m")
     refuse_above(MAX_CEILING_POINTS, m, "points")
     labellings = min(bound.ball(m).upper() for bound in bounds_for(d, widths, heads, norm, gated))
-    errors, near = arb(0), arb(0)
-    shell = labellings / arb(2) ** m
+    errors = arb(0)
+    near = arb(0)
+    shell = labellings / arb(2) ** m  # bounds the share of labellings at distance exactly t
     for t in range(m):
         near += shell  # bounds the share of labellings within distance t of an available one
         if not near < 1:

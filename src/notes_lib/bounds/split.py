@@ -38,12 +38,14 @@ def joint_output(T: OneLayerTransformer, alice: Sums, bob: Sums) -> float:
     >>> joint_output(T, side_sums(T, {1: 1}), side_sums(T, {2: 1})) > 0
     True
     """
-    (x, p), (y, q) = _as_sums(T, alice, "Alice"), _as_sums(T, bob, "Bob")
-    return float(T.mlp.float_outputs(to_floats(T.h) + (x + y) / (p + q)))
+    x, p = _as_sums(T, alice, "Alice")
+    y, q = _as_sums(T, bob, "Bob")
+    z = to_floats(T.h) + (x + y) / (p + q)
+    return float(T.mlp.float_outputs(z))
 
 
 def _as_tokens(T: OneLayerTransformer, letters: Mapping[int, int]) -> tuple[NDArray, NDArray]:
-    """A player's vectors and scores, if float64 can hold them."""
+    """Check a player's letters, and give their vectors and scores if float64 can hold them."""
     require_transformer(T)
     if not isinstance(letters, Mapping):
         raise ValueError(f"a player's letters are a dict {{position: letter}}, not {letters!r}")
@@ -59,9 +61,12 @@ def _as_tokens(T: OneLayerTransformer, letters: Mapping[int, int]) -> tuple[NDAr
 
 
 def _as_sums(T: OneLayerTransformer, sums: Sums, player: str) -> Sums:
+    """Check a player's sums: a vector of length d, and a positive weight."""
     require_transformer(T)
     if not isinstance(sums, tuple | list) or len(sums) != 2:
         raise ValueError(f"{player}'s sums must be a pair, as side_sums gives it, not {sums!r}")
-    if not sums[1] > 0:
-        raise ValueError(f"each player needs a token, but {player}'s weights sum to {sums[1]}")
-    return to_floats(exact_array(np.atleast_1d(sums[0]), f"{player}'s vector", (T.d,))), sums[1]
+    vector, weight = sums
+    if not weight > 0:
+        raise ValueError(f"each player needs a token, but {player}'s weights sum to {weight}")
+    vector = exact_array(np.atleast_1d(vector), f"{player}'s vector", (T.d,))
+    return to_floats(vector), weight

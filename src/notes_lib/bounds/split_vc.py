@@ -1,7 +1,7 @@
 """The split-VC dimension of a task: its VC dimension under the best split of the positions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations, islice, product
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from notes_lib.bounds.matrices import Matrix
 from notes_lib.bounds.vc import MAX_STEPS, ShatterSearch
 from notes_lib.runtime import progress, refuse_above
 from notes_lib.tasks import answer_of
-from notes_lib.words import as_count, as_tuple
+from notes_lib.words import as_alphabet, as_count, as_tuple
 
 __all__ = ["SplitVC", "split_matrix", "split_vc_dimension"]
 
@@ -55,7 +55,7 @@ def split_vc_dimension(
     >>> split_vc_dimension(lambda a: a[a[0] - 1] == 1, 4, range(1, 5), positions=[2]).dimension
     1
     """
-    n, letters = _checked(n, alphabet)
+    n, letters = _as_words(n, alphabet)
     if positions is None:
         entries = max(len(letters), 2) ** n * 2**n  # with one letter, the splits still take time
         what = "entries in the matrices of all splits (`positions` chooses one)"
@@ -65,7 +65,8 @@ def split_vc_dimension(
         splits = [_as_positions(positions, n)]
         if not 0 < len(splits[0]) < n:
             raise ValueError("each player needs at least one position")
-    search, answers = ShatterSearch(max_steps), _answers(task, n, letters)
+    search = ShatterSearch(max_steps)
+    answers = _answers(task, n, letters)
     best = SplitVC(0, splits[0], ())
     for split in progress(splits, "splits"):
         columns = search.largest(_fold(answers, split), at_least=best.dimension + 1)
@@ -84,27 +85,25 @@ def split_matrix(
     >>> split_matrix(lambda a: a == a[::-1], 3, [0, 1], positions=[1]).tolist()
     [[1, 0], [0, 1], [1, 0], [0, 1]]
     """
-    n, letters = _checked(n, alphabet)
+    n, letters = _as_words(n, alphabet)
     chosen = _as_positions(positions, n)
     return _fold(_answers(task, n, letters), chosen).astype(int)
 
 
 def _as_positions(positions: Iterable[int], n: int) -> tuple[int, ...]:
+    """Check Alice's positions, and sort them."""
     chosen = sorted(as_count(i, "a position") for i in as_tuple(positions, "positions"))
     if len(set(chosen)) < len(chosen) or any(i > n for i in chosen):
         raise ValueError(f"positions must be distinct and from 1 to {n}, but they are {chosen}")
     return tuple(chosen)
 
 
-def _checked(n: int, alphabet: Iterable[Any]) -> tuple[int, tuple[Any, ...]]:
+def _as_words(n: int, alphabet: Iterable[Any]) -> tuple[int, Sequence[Any]]:
+    """Check a length and an alphabet, whose words must be few enough to list."""
     n = as_count(n, "n", least=2)
     refuse_above(MAX_LENGTH, n, "positions to split")
-    if not isinstance(alphabet, Iterable):
-        raise ValueError(f"an alphabet lists its letters, as in range(1, 5); got {alphabet!r}")
-    letters = tuple(islice(alphabet, MAX_WORDS))
+    letters = as_alphabet(alphabet)
     refuse_above(MAX_WORDS, len(letters) ** n, "words to list")
-    if not letters or len(set(letters)) < len(letters):
-        raise ValueError("the alphabet must have at least one letter, and no letter twice")
     return n, letters
 
 
@@ -115,6 +114,7 @@ def _answers(task: Task, n: int, letters: Sequence[Any]) -> NDArray[np.bool_]:
 
 
 def _fold(answers: NDArray[np.bool_], positions: Sequence[int]) -> Matrix:
+    """The answers as a matrix: a column for each filling of `positions`, a row for the rest."""
     alice = [i - 1 for i in positions]
     bob = [axis for axis in range(answers.ndim) if axis not in alice]
     return answers.transpose(bob + alice).reshape(-1, len(answers) ** len(alice))

@@ -5,8 +5,8 @@ from math import comb
 
 from numpy.typing import ArrayLike
 
-from notes_lib.bounds.counting import MAX_EXACT_BITS, phi
 from notes_lib.bounds.matrices import Matrix, as_matrix, bitsets, distinct_rows
+from notes_lib.bounds.phi import MAX_EXACT_BITS, phi
 from notes_lib.runtime import progress, refuse_above
 from notes_lib.words import as_count
 
@@ -111,7 +111,8 @@ def growth_function(matrix: ArrayLike, m: int, *, max_steps: int = MAX_STEPS) ->
     >>> growth_function([[0, 0, 0], [0, 0, 1], [0, 1, 1], [1, 1, 1]], 2)
     3
     """
-    matrix, m = as_matrix(matrix), as_count(m, "m", least=0)
+    matrix = as_matrix(matrix)
+    m = as_count(m, "m", least=0)
     points = matrix.shape[1]
     if m > points:
         raise ValueError(f"m is {m}, but the matrix has only {points} columns")
@@ -120,11 +121,12 @@ def growth_function(matrix: ArrayLike, m: int, *, max_steps: int = MAX_STEPS) ->
     subsets = comb(points, min(m, points - m, 64))
     steps = subsets * (len(rows) + m) * (1 + points // 512)
     refuse_above(as_count(max_steps, "max_steps"), steps, "steps to try every set")
-    best, ceiling = 0, min(len(rows), 1 << m)
+    best = 0
+    most_possible = min(len(rows), 2**m)
     for subset in progress(combinations(range(points), m), "sets of points", subsets):
         mask = sum(1 << point for point in subset)
         best = max(best, len({row & mask for row in rows}))
-        if best == ceiling:
+        if best == most_possible:
             break
     return best
 
@@ -135,7 +137,8 @@ def sauer_shelah(D: int, m: int) -> int:
     >>> sauer_shelah(2, 5)
     16
     """
-    D, m = as_count(D, "D", least=0), as_count(m, "m", least=0)
+    D = as_count(D, "D", least=0)
+    m = as_count(m, "m", least=0)
     refuse_above(MAX_TERMS, min(D, m), "binomial coefficients to add")
     refuse_above(MAX_EXACT_BITS, min(m, D * m.bit_length()), "bits that the sum may have")
     return phi(D, m)

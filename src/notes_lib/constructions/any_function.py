@@ -10,6 +10,8 @@ from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.tasks import answer_of
 from notes_lib.words import Letter, Word, all_words, as_alphabet, as_count
 
+__all__ = ["interpolate"]
+
 MAX_WORDS = 2**16
 
 
@@ -24,7 +26,8 @@ def function_transformer(
     >>> T("010"), T("011"), T.mlp.neurons
     (True, False, 7)
     """
-    n, letters = as_count(n, "the length n"), as_alphabet(alphabet)
+    n = as_count(n, "the length n")
+    letters = as_alphabet(alphabet)
     # Word number j spells j in base len(letters), with its lowest digit first.
     answers = [answer_of(task, word[::-1]) for word in all_words(letters, n, MAX_WORDS)]
     return OneLayerTransformer(

@@ -1,5 +1,7 @@
 """Comp with about 2.83 √n neurons. An addition to the paper, proved in Chapter 10."""
 
+from math import ceil
+
 import numpy as np
 
 from notes_lib.model.encoding import formula
@@ -26,7 +28,7 @@ def comp_transformer(n: int, blocks: int | None = None) -> OneLayerTransformer:
     if d > n:
         raise ValueError(f"blocks must be at most n = {n}, not {d}")
     refuse_above(MAX_DIMENSION, d, "blocks")
-    length = -(-n // d)
+    length = ceil(n / d)  # of a block
 
     @formula(comp_transformer, n, d)
     def encode(i: int, letter: int) -> list[int]:
@@ -45,15 +47,18 @@ def comp_transformer(n: int, blocks: int | None = None) -> OneLayerTransformer:
 
 def best_blocks(n: int) -> int:
     """The smallest number of blocks among those that need the fewest neurons."""
-    return min(range(1, n + 1), key=lambda d: d + 2 * -(-n // d))
+    return min(range(1, n + 1), key=lambda d: d + 2 * ceil(n / d))
 
 
 def _find_digit_two(d: int, length: int) -> MLP:
-    """Positive exactly when the one block that is not negative has a base-4 digit 2."""
+    """An MLP that accepts if the one block that is not negative has a base-4 digit 2."""
     layers: list[tuple] = [(np.eye(d, dtype=int), [0] * d)]
     # Each layer receives a value w = <row, previous layer> - shift, and splits it by sign.
-    row, shift = [2] * d, (4**length - 1) // 3
+    row = [2] * d
+    shift = (4**length - 1) // 3  # in base 4, this is 11...1
     for j in reversed(range(length)):
         layers.append(([row, [-weight for weight in row]], [-shift, shift]))
-        row, shift = [1, 1], 4**j  # the fold w -> |w| - 4^j
+        # The next layer receives the fold |w| - 4^j.
+        row = [1, 1]
+        shift = 4**j
     return MLP([*layers, ([row], [-shift - 1])])

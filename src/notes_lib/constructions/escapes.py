@@ -5,16 +5,26 @@ from fractions import Fraction
 import numpy as np
 from flint import arb
 
+from notes_lib.constructions.palindromes import coefficient
 from notes_lib.model.encoding import formula
 from notes_lib.model.general import GeneralTransformer, Head, Layer
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = [
+    "lookup_transformer",
+    "many_head_transformer",
+    "sine_transformer",
+    "two_head_palindrome_transformer",
+    "two_layer_comp_transformer",
+    "two_layer_sum2_transformer",
+]
+
 MAX_LENGTH = 512
 HALF = Fraction(1, 2)
 
 
-def _length(n: int) -> int:
+def _as_length(n: int) -> int:
     n = as_count(n, "the length n")
     refuse_above(MAX_LENGTH, n, "letters")
     return n
@@ -39,7 +49,7 @@ def lookup_transformer(n: int) -> GeneralTransformer:
     >>> T([2, 1, 3]), T([2, 3, 1])
     (True, False)
     """
-    n = _length(n)
+    n = _as_length(n)
 
     @formula(lookup_transformer, n)
     def encode(i: int, c: int) -> list[int]:
@@ -58,17 +68,19 @@ def two_layer_comp_transformer(n: int) -> GeneralTransformer:
     >>> T([2, 1, 3]), T([2, 3, 1])
     (True, False)
     """
-    n = _length(n)
+    n = _as_length(n)
 
     @formula(two_layer_comp_transformer, n)
     def encode(i: int, c: int) -> list[int]:
-        return [i, i * i, (n + 1) * c * (i == 1), c == 1, 0]
+        pointer = (n + 1) * c if i == 1 else 0
+        return [i, i * i, pointer, c == 1, 0]
 
     fetch = Head(K=matrix(5, {}), Q=matrix(5, {}), V=matrix(5, {(3, 3): 1}))
     query = matrix(5, {(1, 3): 4, (2, 5): -2})
     follow = Head(K=identity(5), Q=query, V=identity(5))
     layers = [Layer([fetch]), Layer([follow])]
-    h, output = [0, 0, 0, 0, 1], ([0, 0, 0, 1, 0], -HALF)
+    h = [0, 0, 0, 0, 1]
+    output = ([0, 0, 0, 1, 0], -HALF)
     return GeneralTransformer(
         n, range(1, n + 1), encode, h, layers, output, output_is_key=True
     )  # fmt: skip
@@ -81,7 +93,7 @@ def two_layer_sum2_transformer(n: int) -> GeneralTransformer:
     >>> T([3, -3, 1]), T([3, -2, 1])
     (True, False)
     """
-    n = _length(n)
+    n = _as_length(n)
     tau = (4 * n).bit_length()  # so e^tau > 2^tau > 4n
 
     @formula(two_layer_sum2_transformer, n)
@@ -93,7 +105,8 @@ def two_layer_sum2_transformer(n: int) -> GeneralTransformer:
     report = ([[0, 0, -1, 0, 1, 0]], [-HALF], [[0], [0], [0], [0], [0], [1]])
     collect = Head(K=matrix(6, {}), Q=matrix(6, {}), V=matrix(6, {(6, 6): n + 1}))
     layers = [Layer([seek], report), Layer([collect])]
-    h, output = [0, 0, 1, 0, 0, 0], ([0, 0, 0, 0, 0, 1], Fraction(-3, 20))
+    h = [0, 0, 1, 0, 0, 0]
+    output = ([0, 0, 0, 0, 0, 1], Fraction(-3, 20))
     return GeneralTransformer(n, range(-n, n + 1), encode, h, layers, output, output_is_key=True)
 
 
@@ -104,14 +117,15 @@ def sine_transformer(n: int) -> GeneralTransformer:
     >>> T([2, 1, 3]), T([2, 3, 1])
     (True, False)
     """
-    n = _length(n)
+    n = _as_length(n)
 
     @formula(sine_transformer, n)
     def encode(i: int, c: int) -> list[arb | int]:
         if i > 1:
-            return [n * 2**i * (c == 1), 0]
+            return [n * 2**i if c == 1 else 0, 0]
         p = arb(n * 2**c - (n - 1))  # makes the softmax denominator n 2^c
-        return [n * arb(1 + 4 * (c == 1)) / (2 * p), p.log()]
+        numerator = 5 if c == 1 else 1
+        return [n * arb(numerator) / (2 * p), p.log()]
 
     layer = Layer([Head(K=identity(2), Q=identity(2), V=identity(2))])
     return GeneralTransformer(
@@ -126,13 +140,13 @@ def two_head_palindrome_transformer(n: int) -> GeneralTransformer:
     >>> T("0110"), T("0111")
     (True, False)
     """
-    n = _length(n)
-    k, C = n // 2, 2 * n
+    n = _as_length(n)
+    k = n // 2
+    C = 2 * n
 
     @formula(two_head_palindrome_transformer, n)
     def encode(i: int, c: int) -> list[arb | Fraction]:
-        mirror = n + 1 - i
-        term = c * ((i < mirror) - (i > mirror)) * Fraction(2, 2 ** min(i, mirror))
+        term = c * coefficient(i, n, Fraction(2))
         weight = 2 + arb(term.numerator) / term.denominator
         return [weight.log(), 1 / (n * weight), n * term / C**2]
 
@@ -149,7 +163,7 @@ def many_head_transformer(n: int) -> GeneralTransformer:
     >>> T([2, 1, 3]), T([2, 3, 1])
     (True, False)
     """
-    n = _length(n)
+    n = _as_length(n)
     tau = (4 * n * n).bit_length()
 
     @formula(many_head_transformer, n)

@@ -9,6 +9,8 @@ from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = ["coefficient", "near_zero"]
+
 MAX_LENGTH = 20_000  # the n coefficients have about n digits each
 MAX_BITS = 200_000  # in base^n
 
@@ -20,7 +22,8 @@ def palindrome_transformer(n: int, base: int | Fraction | float = 10) -> OneLaye
     >>> T("0110"), T("0100")
     (True, False)
     """
-    n, B = as_count(n, "the length n"), Fraction(as_rational(base, "the base"))
+    n = as_count(n, "the length n")
+    B = Fraction(as_rational(base, "the base"))
     refuse_above(MAX_LENGTH, n, "letters")
     if B < 2:
         raise ValueError(f"the base must be at least 2, not {base}")

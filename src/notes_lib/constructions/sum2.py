@@ -24,7 +24,10 @@ def sum2_transformer(n: int) -> OneLayerTransformer:
     @formula(sum2_transformer, n)
     def encode(i: int, letter: int) -> list[int]:
         """After averaging, coordinate c is the number of letters c less the number of -c."""
-        return [n * ((letter == c) - (letter == -c)) for c in range(1, n + 1)]
+        vector = [0] * n
+        if letter != 0:
+            vector[abs(letter) - 1] = n if letter > 0 else -n
+        return vector
 
     # The output is n - Σ|z_c| - 1/2, as |z| = 2 ReLU(z) - z and Σz_c + n is never negative.
     hidden = (np.vstack([np.eye(n, dtype=int), np.ones(n, dtype=int)]), [0] * n + [n])

@@ -1,1 +1,1 @@
-"""Definition 1, evaluated over the reals, in float64 batches, or in a rounded format."""
+"""Definition 1, plainly in definition.py and then in certified, float64 and rounded arithmetic."""

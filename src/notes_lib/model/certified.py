@@ -22,13 +22,10 @@ from notes_lib.model.exact import Rational
 from notes_lib.model.mlp import MLP
 
 BALL_BITS = 128
+CORRECT_BITS = 60  # more than a float64 has
 _TURN = RLock()
 
 ExpSum = dict[fmpq, fmpq]  # {s: c} stands for Σ c e^s; no c is 0
-
-
-class Undecided(ValueError):
-    """No precision that was tried settles a model's answer on a word."""
 
 
 @contextmanager
@@ -61,7 +58,8 @@ class ScaledMLP:
         self.matrices = []
         for W, b in mlp.layers:
             rows = [[*map(to_fmpq, row), to_fmpq(bias)] for row, bias in zip(W, b, strict=True)]
-            self.matrices.append(fmpq_mat([*rows, [0] * W.shape[1] + [1]]))
+            carries_denominator = [0] * W.shape[1] + [1]
+            self.matrices.append(fmpq_mat([*rows, carries_denominator]))
         with precision(BALL_BITS):
             self.balls = [arb_mat(matrix) for matrix in self.matrices]
 
@@ -70,7 +68,8 @@ class ScaledMLP:
         output = self.output_ball(summands)
         if output > 0 or output <= 0:  # both are false if the ball leaves the question open
             return output > 0
-        return sign(self.formal_values(summands)[-1][0]) > 0
+        exact_output, _ = self.formal_values(summands)[-1]
+        return sign(exact_output) > 0
 
     def output_ball(self, summands: Sequence[Summand]) -> arb:
         """A ball that contains the scaled output."""
@@ -83,8 +82,9 @@ class ScaledMLP:
 
     def formal_values(self, summands: Sequence[Summand]) -> list[list[ExpSum]]:
         """The scaled input, then each layer before its ReLU. Each list ends in the denominator."""
-        layers = [formal_sum(summands)]
-        scores, active = list(layers[0][-1]), layers[0]
+        active = formal_sum(summands)
+        scores = list(active[-1])  # the denominator has a term for each distinct score
+        layers = [active]
         for matrix in self.matrices:
             # One row for each value, one column for each distinct score.
             rows = matrix * fmpq_mat([[value.get(s, 0) for s in scores] for value in active])
@@ -104,7 +104,7 @@ def formal_sum(summands: Sequence[Summand]) -> list[ExpSum]:
 
 
 def sign(value: ExpSum) -> int:
-    """-1, 0 or 1."""
+    """The sign of a formal sum: -1, 0 or 1."""
     if not value:
         return 0
     return 1 if _leading_factor(value) > 0 else -1
@@ -129,21 +129,26 @@ def exp_bounds(exponent: Rational, bits: int) -> tuple[Fraction, Fraction]:
 
 
 def _exp_sum(scores: Iterable[fmpq], coefficients: Iterable[fmpq]) -> ExpSum:
+    """The formal sum with these coefficients, less its zero terms."""
     return {s: c for s, c in zip(scores, coefficients, strict=True) if c != 0}
 
 
 def _leading_factor(value: ExpSum) -> arb:
-    """A nonzero sum divided by its largest exponential, with at least 60 correct bits."""
-    top, bits = max(value), BALL_BITS
+    """A nonzero sum divided by its largest exponential, as a ball with CORRECT_BITS bits."""
+    top = max(value)
+    bits = BALL_BITS
     while True:
         with precision(bits):
             total = sum((arb(c) * arb(s - top).exp() for s, c in value.items()), arb(0))
-        if total.rel_accuracy_bits() >= 60:
+        if total.rel_accuracy_bits() >= CORRECT_BITS:
             return total
         bits *= 2
 
 
 def _relu(ball: arb) -> arb | int:
+    """A ball that contains ReLU(x) for every x in this one."""
     if ball > 0:
         return ball
-    return 0 if ball <= 0 else ball.union(0)
+    if ball <= 0:
+        return 0
+    return ball.union(0)

@@ -1,17 +1,15 @@
-"""The encoding E(i, letter) as a value: once a model is built, its vectors never change.
+"""The encoding E(i, letter) as a value: a model never gives two different vectors for one token.
 
 A reader's function is read into a table at once, and then let go. If the table would be too large,
-tokens are read as they are needed, and the function is watched: a changed answer is an error.
+tokens are read as they are needed, and a token whose vector has changed is an error.
 """
 
 import pickle
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from itertools import product
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -22,7 +20,6 @@ from notes_lib.words import Letter, shown
 
 MAX_READ_AT_ONCE = 2**18  # entries of E
 MAX_TABLE = 2**22
-WATCHED_TOKENS = 64
 
 
 @dataclass(frozen=True)
@@ -47,55 +44,69 @@ def formula(construction: Callable, *arguments: Any, bound: int | None = None) -
 
 
 def formula_of(construction: Callable, arguments: Sequence) -> Formula:
-    return construction(*arguments)._encoding.formula
+    """Make a formula again, by building the model that it belongs to."""
+    return construction(*arguments).encoding.formula
 
 
 class Encoding:
-    """The exact vectors of `encode`: a function, or a table of shape (n, letters, d)."""
+    """The exact vectors of `encode`, which is a function or a table of shape (n, letters, d).
+
+    `entry(value, name)` checks one coordinate, and gives its exact value.
+    """
 
     def __init__(
         self, n: int, alphabet: Sequence[Letter], d: int, encode: Any, entry: Callable = as_rational
     ) -> None:
-        self.n, self.alphabet, self.d, self._entry = n, alphabet, d, entry
-        self.entries = n * len(alphabet) * d
+        self.n = n
+        self.alphabet = alphabet
+        self.d = d
         self.formula = encode if isinstance(encode, Formula) else None
-        self._encode: Any = encode
+        self._entry = entry
+        self._shape = (n, len(alphabet), d)
+        self._size = n * len(alphabet) * d
+        self._encode = encode
         self._table: np.ndarray | None = None
-        self._faults: dict[tuple[int, Letter], Exception] = {}
+        self._digests: dict[tuple[int, Letter], bytes] = {}  # of the vectors read without a table
+        if self.formula:
+            return
         if not callable(encode):
             name = f"the encoding table (the model has d = {d})"
-            self._table, self._encode = exact_array(encode, name, self._shape, entry), None
-        elif not self.formula and self.entries <= MAX_READ_AT_ONCE:
-            self._table, self._encode = self._tabulate(self._read_or_put_off), None
-        elif not self.formula:
-            self._encode = _Watched(partial(self._read, encode), n, alphabet)
+            self._keep(exact_array(encode, name, self._shape, entry))
+        elif self._size <= MAX_READ_AT_ONCE:
+            self._keep(self._tabulate(self._read))
+        else:
+            self(1, alphabet[0])  # so that a function which cannot run fails here
 
     def __call__(self, i: int, letter: Letter) -> np.ndarray:
         """The vector of a token that is known to be one of the model's."""
-        if self._faults and (i, letter) in self._faults:
-            raise self._faults[i, letter].with_traceback(None)
         if self._table is not None:
             return self._table[i - 1, self.alphabet.index(letter)]
-        return self._read(self.formula, i, letter) if self.formula else self._encode(i, letter)
+        vector = self._read(i, letter)
+        if not self.formula:
+            self._require_unchanged(i, letter, vector)
+        return vector
 
     def table(self) -> np.ndarray:
         """All the vectors, in a read-only array of shape (n, letters, d)."""
-        if self._table is not None and not self._faults:
+        if self._table is not None:
             return self._table
-        refuse_above(MAX_TABLE, self.entries, "entries in the encoding's table")
+        refuse_above(MAX_TABLE, self._size, "entries in the encoding's table")
         return self._tabulate(self)
 
     def __reduce__(self) -> tuple:
-        return Encoding, (self.n, self.alphabet, self.d, self.formula or self.table(), self._entry)
+        encode = self.formula or self.table()
+        return Encoding, (self.n, self.alphabet, self.d, encode, self._entry)
 
     def __deepcopy__(self, memo: dict) -> "Encoding":
         return self
 
-    @property
-    def _shape(self) -> tuple[int, int, int]:
-        return self.n, len(self.alphabet), self.d
+    def _keep(self, table: np.ndarray) -> None:
+        """Answer from this table from now on, and let go of what the reader gave."""
+        self._table = table
+        self._encode = None
 
     def _tabulate(self, read: Callable[[int, Letter], np.ndarray]) -> np.ndarray:
+        """A read-only table of `read(i, letter)` for every token."""
         table = np.empty(self._shape, dtype=object)
         tokens = product(range(self.n), enumerate(self.alphabet))
         for row, (place, letter) in progress(tokens, "tokens", self.n * len(self.alphabet)):
@@ -103,42 +114,19 @@ class Encoding:
         freeze(table)
         return table
 
-    def _read(self, encode: Callable, i: int, letter: Letter) -> np.ndarray:
-        name = f"encode({i}, {shown(letter)}) (the model needs vectors of length d = {self.d})"
-        return exact_array(encode(i, letter), name, (self.d,), self._entry)
-
-    def _read_or_put_off(self, i: int, letter: Letter) -> Any:
+    def _read(self, i: int, letter: Letter) -> np.ndarray:
+        """Call `encode` on one token, and check that it gives d exact numbers."""
+        call = f"encode({i}, {shown(letter)})"
         try:
-            return self._read(self._encode, i, letter)
-        except Exception as fault:  # an error only for the words that hold this token
-            self._faults[i, letter] = fault.with_traceback(None)
+            vector = self._encode(i, letter)
+        except Exception as error:
+            error.add_note(f"This happened in {call}.")
+            raise
+        name = f"{call} (the model needs vectors of length d = {self.d})"
+        return exact_array(vector, name, (self.d,), self._entry)
 
-
-class _Watched:
-    """A function that must repeat itself: each answer is compared with any earlier one.
-
-    Some tokens are read at the start, all of them again at the first use, and one at each later
-    use. So a change is likely to be seen even if no other token is ever read twice.
-    """
-
-    def __init__(self, read: Callable, n: int, alphabet: Sequence[Letter]) -> None:
-        self._read, self._uses = read, 0
-        self._digests: dict[tuple[int, Letter], bytes] = {}
-        random = Random(0)
-        for _ in range(WATCHED_TOKENS):
-            with suppress(Exception):  # a bad token is an error when it is used
-                self._compare(random.randint(1, n), random.choice(alphabet))
-        self._watched = list(self._digests)
-
-    def __call__(self, i: int, letter: Letter) -> np.ndarray:
-        turn = self._uses % WATCHED_TOKENS
-        for token in self._watched[turn : turn + 1] if self._uses else self._watched:
-            self._compare(*token)
-        self._uses += 1
-        return self._compare(i, letter)
-
-    def _compare(self, i: int, letter: Letter) -> np.ndarray:
-        vector = self._read(i, letter)
+    def _require_unchanged(self, i: int, letter: Letter, vector: np.ndarray) -> None:
+        """Refuse a vector that differs from the first one that was read for this token."""
         plain = [x.as_integer_ratio() if isinstance(x, Rational) else x for x in vector]
         digest = blake2b(pickle.dumps(plain), digest_size=8).digest()
         if self._digests.setdefault((i, letter), digest) != digest:
@@ -147,4 +135,3 @@ class _Watched:
                 f"{MAX_READ_AT_ONCE:,} entries it is read as needed, so it must not be random or "
                 "use a variable that changes; or pass a table of shape (n, letters, d)"
             )
-        return vector

@@ -38,15 +38,19 @@ def exact_array(
         array = np.array(values, dtype=object)
     except ValueError:
         raise ValueError(f"{name} has an irregular shape: its rows differ in length") from None
-    if array.ndim != len(shape) or any(
-        found == 0 or wanted not in (None, found)
-        for found, wanted in zip(array.shape, shape, strict=True)
-    ):
+    if not _fits(array.shape, shape):
         expected = str(shape).replace("None", "1 or more")
         raise ValueError(f"{name} has shape {array.shape}, but needs shape {expected}")
     array.flat[:] = [value if type(value) is int else entry(value, name) for value in array.flat]
     freeze(array)
     return array
+
+
+def _fits(found: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    """Does a shape have the wanted lengths? None allows any length but 0."""
+    if len(found) != len(wanted) or 0 in found:
+        return False
+    return all(want in (None, length) for length, want in zip(found, wanted, strict=True))
 
 
 def freeze(*arrays: np.ndarray) -> None:

@@ -10,6 +10,8 @@ from notes_lib.model.exact import Rational, as_rational
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = ["FORMATS", "as_format"]
+
 MAX_SIGNIFICAND_BITS = 100_000
 MAX_EXPONENT_BITS = 20
 MAX_SCORE_GAP = 100_000  # e^(-gap) is held as a fraction, of about 1.44 gap bits
@@ -51,6 +53,7 @@ class FloatFormat:
         if exact == 0:
             return Fraction(0)
         step = self._step(self._exponent(exact))
+        # Whether exact / step is whole, without the cost of making that fraction.
         on_the_grid = exact.numerator * step.denominator % (exact.denominator * step.numerator) == 0
         rounded = Fraction(exact) if on_the_grid else round(exact / step) * step
         if self.exponent_bits is not None and self._exponent(rounded) > self._max_exponent:
@@ -78,14 +81,17 @@ class FloatFormat:
 
     def to_bits(self, value: Rational | float) -> str:
         """The stored form of the rounded value: sign, exponent, fraction."""
-        width, rounded = self.bits - 1, self.round(value)
+        width = self.bits - 1  # without the sign
+        rounded = self.round(value)
         exponent = self._exponent(rounded)
         # The leading 1 of a normal number carries into the exponent field.
         field = (exponent + self._max_exponent - 1) << (self.significand_bits - 1)
-        return f"{rounded < 0:d}{field + int(abs(rounded) / self._step(exponent)):0{width}b}"
+        significand = int(abs(rounded) / self._step(exponent))
+        sign = "1" if rounded < 0 else "0"
+        return f"{sign}{field + significand:0{width}b}"
 
     def from_bits(self, stored: str) -> Fraction:
-        """The inverse of `to_bits`."""
+        """The number that a string of bits stores: the inverse of `to_bits`."""
         if not isinstance(stored, str) or len(stored) != self.bits or set(stored) - {"0", "1"}:
             raise ValueError(f"{self} stores a number as {self.bits} bits, not as {stored!r}")
         leading_one = 1 << (self.significand_bits - 1)
@@ -102,7 +108,8 @@ class FloatFormat:
         """floor(log2 |value|), raised to the smallest exponent that the format has."""
         top, bottom = abs(value.numerator), value.denominator
         exponent = top.bit_length() - bottom.bit_length()
-        exponent -= top << max(-exponent, 0) < bottom << max(exponent, 0)
+        if top << max(-exponent, 0) < bottom << max(exponent, 0):  # |value| < 2^exponent
+            exponent -= 1
         if self.exponent_bits is None:
             return exponent
         least = 1 - self._max_exponent
@@ -132,7 +139,11 @@ FormatLike = str | int | FloatFormat
 
 
 def as_format(fmt: FormatLike) -> FloatFormat:
-    """A format from its name, or from a number of significand bits (with unlimited exponent)."""
+    """A format from its name, or from a number of significand bits (with unlimited exponent).
+
+    >>> as_format("float16").bits, list(FORMATS)
+    (16, ['bfloat16', 'float16', 'float32', 'float64'])
+    """
     if isinstance(fmt, FloatFormat):
         return fmt
     if isinstance(fmt, Real):

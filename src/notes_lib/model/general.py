@@ -2,12 +2,11 @@
 
 It is evaluated in ball arithmetic, at a precision that doubles until the output's sign is certain.
 Exponentials nest from the second layer on, and we have no exact test for a tie between those. So,
-unlike `OneLayerTransformer`, this model can answer None, which means undecided.
+unlike `OneLayerTransformer`, this model can raise `Undecided`.
 """
 
 import copyreg
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +16,17 @@ from flint import arb, arb_mat
 from notes_lib.model.certified import precision, to_fmpq
 from notes_lib.model.encoding import Encoding
 from notes_lib.model.exact import as_rational, exact_array, freeze, to_float, to_floats
-from notes_lib.words import Letter, WordLike, as_alphabet, as_count, as_indices, as_letter, as_word
+from notes_lib.model.interface import Costs, Undecided
+from notes_lib.words import (
+    Letter,
+    WordLike,
+    as_alphabet,
+    as_count,
+    as_indices,
+    as_letter,
+    as_word,
+    shown,
+)
 
 PRECISIONS = (64, 256, 1024, 4096)
 BATCH_SCORES = 2**20
@@ -47,7 +56,7 @@ class Run:
     weights: list[list[np.ndarray]]  # [layer][head][query, key]; the last layer has one query
     z: np.ndarray
     output: float
-    answer: bool | None
+    answer: bool
 
 
 class GeneralTransformer:
@@ -70,49 +79,70 @@ class GeneralTransformer:
         output_is_key: bool = False,
         activation: Callable[[arb], arb] | None = None,
     ) -> None:
-        self.n, self.alphabet = as_count(n, "the length n"), as_alphabet(alphabet)
-        self.output_is_key, self.activation = bool(output_is_key), activation
+        self.n = as_count(n, "the length n")
+        self.alphabet = as_alphabet(alphabet)
+        self.output_is_key = bool(output_is_key)
+        self.activation = activation
         w = exact_array(output[0], "the output's weights", (None,))
-        self.output, self.d = (w, as_rational(output[1], "the output's bias")), len(w)
+        self.output = (w, as_rational(output[1], "the output's bias"))
+        self.d = len(w)
         self.h = None if h is None else exact_array(h, "h", (self.d,))
         self._first_key = 0 if output_is_key or h is None else 1
         self.layers = [self._checked(layer) for layer in layers]
         with precision(PRECISIONS[-1]):
-            self._encoding = Encoding(self.n, self.alphabet, self.d, encode, as_real)
+            self.encoding = Encoding(self.n, self.alphabet, self.d, encode, as_real)
 
     def encode(self, i: int, letter: Letter) -> list[Any]:
         """The vector E(i, letter)."""
         i = as_count(i, "a position", most=self.n)
         letter = as_letter(letter, self.alphabet, i)
-        # A watched function is compared with itself, so it is always read at one precision.
-        with nullcontext() if self._encoding.formula else precision(PRECISIONS[-1]):
-            return list(self._encoding(i, letter))
+        if self.encoding.formula:
+            return list(self.encoding(i, letter))
+        with precision(PRECISIONS[-1]):  # a reader's function must give the same ball each time
+            return list(self.encoding(i, letter))
 
     @property
     def neurons(self) -> int:
         """The neurons that one token passes through, counting an activation on the output."""
         relus = sum(len(layer.feed_forward[1]) for layer in self.layers if layer.feed_forward)
-        return relus + (self.activation is not None)
+        return relus if self.activation is None else relus + 1
 
-    def __call__(self, word: WordLike) -> bool | None:
-        """Is the output positive over the real numbers? None if no precision tried can tell."""
+    @property
+    def costs(self) -> Costs:
+        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
+        tokens = self.n + 1
+        d = self.d
+        heads = [len(layer.heads) for layer in self.layers]
+        scores = tokens**2 * sum(heads[:-1]) + tokens * sum(heads[-1:])  # one query at the last
+        for_heads = sum(heads) * (6 * d * d + tokens * d)
+        for_tokens = (3 * d + 15 + 2 * self.neurons) * tokens
+        return Costs(
+            certified=3 * scores + for_heads + for_tokens,
+            in_floats=1 + (scores + tokens * d * (1 + sum(heads))) // 100,
+        )
+
+    def __call__(self, word: WordLike) -> bool:
+        """Is the output positive over the real numbers? Raises Undecided if it cannot tell."""
         return self.run(word).answer
 
     def run(self, word: WordLike) -> Run:
+        """The word's attention `weights`, last vector `z`, `output` and certified `answer`."""
         letters = as_word(word, self.alphabet, self.n)
         for bits in PRECISIONS:
             with precision(bits):
-                run = self._forward(letters)
-            if run.answer is not None:
-                break
-        return run
+                weights, z, output = self._forward(letters)
+            if output > 0 or output <= 0:  # both are false if the ball leaves the question open
+                return Run(weights, z, float(output), output > 0)
+        raise Undecided(f"{bits:,} bits do not settle the answer on {shown(letters)}")
 
     def float_outputs(self, words: Iterable[WordLike]) -> np.ndarray:
         """The outputs on many words at once, in float64. Their signs are not certified."""
         places = as_indices(words, self.alphabet, self.n)
+        if len(places) == 0:
+            return np.zeros(0)
         tokens = np.empty((*places.shape, self.d))
         with precision(PRECISIONS[0]):
-            for i, column in enumerate(places.T if len(places) else []):
+            for i, column in enumerate(places.T):
                 used, which = np.unique(column, return_inverse=True)
                 vectors = [self.encode(i + 1, self.alphabet[place]) for place in used.tolist()]
                 tokens[:, i] = to_floats(np.array(vectors, dtype=object))[which]
@@ -126,21 +156,16 @@ class GeneralTransformer:
     def __setstate__(self, state: dict) -> None:
         vars(self).update(state, layers=[])
         self.layers = [self._checked(layer) for layer in state["layers"]]
-        freeze(self.output[0], *([] if self.h is None else [self.h]))
+        freeze(self.output[0])
+        if self.h is not None:
+            freeze(self.h)
 
     def __repr__(self) -> str:
         heads = [len(layer.heads) for layer in self.layers]
         return f"GeneralTransformer(n={self.n}, d={self.d}, heads={heads}, neurons={self.neurons})"
 
-    @property
-    def _steps(self) -> tuple[int, int]:
-        """About how many microseconds a word takes, certified and in a batch of floats."""
-        n, d, heads = self.n + 1, self.d, [len(layer.heads) for layer in self.layers]
-        scores = n * n * sum(heads[:-1]) + n * sum(heads[-1:])
-        balls = 3 * scores + sum(heads) * (6 * d * d + n * d) + (3 * d + 15 + 2 * self.neurons) * n
-        return balls, 1 + (scores + n * d * (1 + sum(heads))) // 100
-
     def _checked(self, layer: Layer) -> Layer:
+        """The layer with exact, read-only weights, whose shapes fit the dimension d."""
         square = (self.d, self.d)
         heads = [
             Head(*(exact_array(getattr(head, name), name, square) for name in "KQV"))
@@ -150,10 +175,12 @@ class GeneralTransformer:
             return Layer(heads)
         W, b, U = layer.feed_forward
         W = exact_array(W, "W", (None, self.d))
-        b, U = exact_array(b, "b", (len(W),)), exact_array(U, "U", (self.d, len(W)))
+        b = exact_array(b, "b", (len(W),))
+        U = exact_array(U, "U", (self.d, len(W)))
         return Layer(heads, (W, b, U))
 
-    def _forward(self, letters: Sequence[Letter]) -> Run:
+    def _forward(self, letters: Sequence[Letter]) -> tuple[list, np.ndarray, arb]:
+        """Run the model in balls. Gives the attention weights, z, and a ball around the output."""
         vectors = [self.encode(i, c) for i, c in enumerate(letters, 1)]
         tokens = _balls(vectors if self.h is None else [self.h, *vectors])  # a row for each token
         all_weights = []
@@ -165,25 +192,23 @@ class GeneralTransformer:
             for head, weight in zip(layer.heads, weights, strict=True):
                 tokens = tokens + weight * keys * _balls(head.V.T)
             if layer.feed_forward:
-                W, b, U = layer.feed_forward
-                inside = tokens * _balls(W.T) + _balls([b] * tokens.nrows())
-                active = arb_mat([[(x + abs(x)) / 2 for x in row] for row in inside.tolist()])
-                tokens = tokens + active * _balls(U.T)
+                tokens = tokens + _feed_forward(tokens, *layer.feed_forward)
             all_weights.append([_floats(weight) for weight in weights])
         w, bias = self.output
         output = (tokens * _balls(w[:, None]))[0, 0] + _ball(bias)
         if self.activation:
             output = self.activation(output)
-        answer = True if output > 0 else False if output <= 0 else None
-        return Run(all_weights, _floats(tokens)[0], float(output), answer)
+        return all_weights, _floats(tokens)[0], output
 
     def _float_forward(self, tokens: np.ndarray) -> np.ndarray:
-        """`_forward` up to the activation, on an array of shape (words, n, d)."""
+        """Run the model in floats, up to its activation, on an array of shape (words, n, d)."""
         if self.h is not None:
             tokens = np.insert(tokens, 0, to_floats(self.h), axis=1)
         for depth, layer in enumerate(self.layers, 1):
             keys = tokens[:, self._first_key :]
-            queries = tokens = tokens[:, :1] if depth == len(self.layers) else tokens
+            if depth == len(self.layers):
+                tokens = tokens[:, :1]  # only the reading token goes on
+            queries = tokens
             for head in layer.heads:
                 K, Q, V = map(to_floats, (head.K, head.Q, head.V))
                 scores = queries @ Q.T @ K @ keys.swapaxes(1, 2)
@@ -213,6 +238,7 @@ copyreg.pickle(arb, lambda ball: (arb, ball_parts(ball)))  # flint cannot pickle
 
 
 def _attention(head: Head, queries: arb_mat, keys: arb_mat) -> arb_mat:
+    """One head's attention weights, with a row for each query and a column for each key."""
     scores = queries * _balls(head.Q.T) * (keys * _balls(head.K.T)).transpose()
     rows = []
     for row in scores.tolist():
@@ -220,6 +246,13 @@ def _attention(head: Head, queries: arb_mat, keys: arb_mat) -> arb_mat:
         total = sum(exponentials)
         rows.append([exponential / total for exponential in exponentials])
     return arb_mat(rows)
+
+
+def _feed_forward(tokens: arb_mat, W: np.ndarray, b: np.ndarray, U: np.ndarray) -> arb_mat:
+    """U ReLU(W u + b) for each row u. ReLU is written as (x + |x|) / 2, which suits a ball."""
+    inside = tokens * _balls(W.T) + _balls([b] * tokens.nrows())
+    active = arb_mat([[(x + abs(x)) / 2 for x in row] for row in inside.tolist()])
+    return active * _balls(U.T)
 
 
 def _ball(value: Any) -> arb:

@@ -34,7 +34,8 @@ class MLP:
             checked.append((W, exact_array(layer[1], f"b of layer {number}", (len(W),))))
         if not checked:
             raise ValueError("an MLP needs at least one layer (W, b)")
-        if (outputs := len(checked[-1][0])) != 1:
+        outputs = len(checked[-1][0])
+        if outputs != 1:
             raise ValueError(f"an MLP has one output, but its last layer has {outputs}")
         self._layers = tuple(checked)
 
@@ -88,6 +89,7 @@ class MLP:
 
 
 def _forward(layers: tuple[Layer, ...], values: np.ndarray) -> np.ndarray:
+    """Apply the layers to the last axis of `values`, with a ReLU after all but the last."""
     *hidden, (W_out, b_out) = layers
     for W, b in hidden:
         values = np.maximum(values @ W.T + b, 0)

@@ -11,13 +11,19 @@ from notes_lib.model.transformer import MAX_DIMENSION, OneLayerTransformer
 from notes_lib.runtime import refuse_above
 from notes_lib.words import Letter, as_alphabet, as_count
 
+__all__ = ["random_transformer"]
+
 MAX_WEIGHTS = 10**6
 
 
 def random_transformer(
     n: int, alphabet: Iterable[Letter], d: int, widths: Sequence[int], seed: int = 0
 ) -> OneLayerTransformer:
-    """Weights drawn uniformly from the multiples of 1/64 in [-1, 1], the same on every machine."""
+    """A transformer whose weights are random multiples of 1/64 in [-1, 1], alike on every machine.
+
+    >>> random_transformer(5, [0, 1], d=2, widths=[3], seed=1)
+    OneLayerTransformer(n=5, d=2, widths=[3])
+    """
     letters = as_alphabet(alphabet)
     sizes = [as_count(d, "d"), *(as_count(width, "a width") for width in widths), 1]
     refuse_above(MAX_DIMENSION, d, "dimensions")

@@ -20,6 +20,8 @@ from notes_lib.model.formats import FormatLike, as_format
 from notes_lib.model.mlp import MLP
 from notes_lib.words import Letter, WordLike, as_word
 
+__all__ = ["accumulate", "read_out"]
+
 
 class Weights(Protocol):
     """The parts of a OneLayerTransformer that are read here."""
@@ -47,7 +49,8 @@ def accumulate(
     totals = [Fraction(0)] * (T.d + 1) if registers is None else list(registers)
     for i, letter in enumerate(as_word(letters, T.alphabet), start):
         weight = fmt.round_exp(T.score(i, letter) - T.top_score)
-        terms = [fmt.round(weight * fmt.round(entry)) for entry in T.encode(i, letter)] + [weight]
+        terms = [fmt.round(weight * fmt.round(entry)) for entry in T.encode(i, letter)]
+        terms.append(weight)  # for the last register, the denominator
         totals = [fmt.round(total + term) for total, term in zip(totals, terms, strict=True)]
     return totals
 

@@ -1,63 +1,33 @@
-"""Definition 1: the one-layer transformer with a single output token."""
+"""A transformer of Definition 1 as an object: its checked weights, and the ways to evaluate them.
+
+The formula itself is in definition.py. The answer over the real numbers is found in certified.py.
+"""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from flint import fmpq
 
 from notes_lib.model import rounded
-from notes_lib.model.certified import ScaledMLP, Summand, formal_sum, quotient, sign
+from notes_lib.model.certified import ScaledMLP
 from notes_lib.model.encoding import Encoding
-from notes_lib.model.exact import exact_array, freeze, to_float, to_floats
+from notes_lib.model.exact import exact_array, freeze, to_floats
 from notes_lib.model.formats import FormatLike
+from notes_lib.model.interface import Costs
 from notes_lib.model.mlp import MLP
+from notes_lib.model.tokens import Token
+from notes_lib.model.traces import Trace, trace_of
 from notes_lib.runtime import progress, refuse_above
 from notes_lib.words import Letter, WordLike, as_alphabet, as_count, as_indices, as_letter, as_word
 
 MAX_DIMENSION = 1_000  # K and Q are stored in full
-MAX_CHECKED_AT_ONCE = 10_000  # entries of E; in a larger table a bad token fails when it is used
 MAX_REMEMBERED = 2**21  # entries of E
+TOKEN_OVERHEAD = 8  # a remembered token takes as much room as this many more entries
 MAX_SCORED = 2**20  # tokens searched for the top score
-
-
-@dataclass(frozen=True)
-class Trace:
-    """Every value on the way from a word to its answer, as floats. The answer is certified."""
-
-    vectors: np.ndarray  # row i - 1 is v_i
-    scores: np.ndarray
-    weights: np.ndarray
-    attended: np.ndarray
-    z: np.ndarray
-    preactivations: list[np.ndarray]  # each hidden layer, before its ReLU
-    output: float
-    answer: bool
-
-
-@dataclass
-class _Token:
-    """A token's vector, and what each kind of arithmetic makes of it when first asked."""
-
-    vector: np.ndarray
-    h: np.ndarray
-    scorer: np.ndarray
-
-    @cached_property
-    def score(self) -> Fraction:
-        return Fraction(self.vector @ self.scorer)
-
-    @cached_property
-    def summand(self) -> Summand:
-        return Summand(self.score, self.h + self.vector)
-
-    @cached_property
-    def floats(self) -> np.ndarray:
-        return np.append(to_floats(self.vector), to_float(self.score))
 
 
 class OneLayerTransformer:
@@ -65,9 +35,12 @@ class OneLayerTransformer:
 
     `encode` is a function (position, letter) -> vector, with positions counted from 1, or a table
     of shape (n, letters, d). `h`, `K` and `Q` are zero if left out, which makes attention uniform.
-    Weights may be ints, Fractions or floats, and cannot be changed afterwards. A function is read
-    at once if it has at most 262,144 entries; past that, an answer that changes is an error.
-    The attributes `n`, `d`, `alphabet`, `h`, `K`, `Q` and `mlp` hold the parts.
+    Weights may be ints, Fractions or floats, and cannot be changed afterwards. A function with at
+    most 262,144 entries is read at once. A larger one is read as its tokens are needed, so it must
+    not use a variable that changes.
+
+    The attributes `n`, `d`, `alphabet`, `encoding`, `h`, `K`, `Q` and `mlp` hold the parts, and `u`
+    is the vector KᵀQh of Proposition 4.1. `encoding.table()` lists all the vectors.
 
     >>> majority = OneLayerTransformer(
     ...     n=4, alphabet=[0, 1], encode=lambda i, c: [c], mlp=MLP([([[1]], [-0.5])])
@@ -96,12 +69,11 @@ class OneLayerTransformer:
         self.h = self._weights(h, "h", (d,))
         self.K = self._weights(K, "K", (d, d))
         self.Q = self._weights(Q, "Q", (d, d))
-        self._encoding = Encoding(self.n, self.alphabet, d, encode)
-        self._scorer = self.K.T @ (self.Q @ self.h)  # <Kv, Qh> = <v, K^T Q h>
+        self.u = self.K.T @ (self.Q @ self.h)  # <Kv, Qh> = <v, u>
+        freeze(self.u)
+        self.encoding = Encoding(self.n, self.alphabet, d, encode)
         self._scaled_mlp = ScaledMLP(mlp)
-        self._tokens: dict[tuple[int, Letter], _Token] = {}
-        if self._encoding.entries <= MAX_CHECKED_AT_ONCE:
-            self._encoding.table()
+        self._tokens: dict[tuple[int, Letter], Token] = {}
 
     def __call__(self, word: WordLike) -> bool:
         """Does the transformer accept the word, with infinite precision?"""
@@ -118,43 +90,34 @@ class OneLayerTransformer:
     @cached_property
     def top_score(self) -> Fraction:
         """The largest score of any letter at any position."""
-        if not self._scorer.any():
+        if not self.u.any():
             return Fraction(0)
-        count, formula = self.n * len(self.alphabet), self._encoding.formula
+        count = self.n * len(self.alphabet)
         refuse_above(MAX_SCORED, count, "tokens (positions times letters) to score")
-        ceiling = formula and formula.bound and formula.bound * sum(abs(self._scorer))
+        highest_possible = None
+        formula = self.encoding.formula
+        if formula and formula.bound:
+            highest_possible = formula.bound * sum(abs(self.u))
         top = self.score(1, self.alphabet[0])
         for i, letter in progress(product(range(1, self.n + 1), self.alphabet), "tokens", count):
-            top = max(top, Fraction(self._encoding(i, letter) @ self._scorer))
-            if top == ceiling:
+            top = max(top, Fraction(self.encoding(i, letter) @ self.u))
+            if top == highest_possible:
                 break
         return top
+
+    @property
+    def costs(self) -> Costs:
+        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
+        weights = sum(W.size for W, _ in self.mlp.layers)
+        return Costs(
+            certified=50 + self.n * (4 + self.d // 4) + weights // 8,
+            in_floats=1 + (self.n * self.d + weights) // 200,
+        )
 
     def trace(self, word: WordLike) -> Trace:
         """The word's `vectors`, `scores`, `weights`, `attended`, `z`, `preactivations`, `output`
         and `answer`. Each number is computed exactly and only then turned into a float."""
-        tokens = self._read(word)
-        summands = [token.summand for token in tokens]
-        layers = self._scaled_mlp.formal_values(summands)
-        z, *hidden, output = (
-            np.array([quotient(value, denominator) for value in values])
-            for *values, denominator in layers
-        )
-        top = max(token.score for token in tokens)
-        exponentials = np.exp([to_float(token.score - top) for token in tokens])
-        # z - h would cancel in floats, so the attention output is summed again without h.
-        without_h = [Summand(token.score, token.vector) for token in tokens]
-        *attended, denominator = formal_sum(without_h)
-        return Trace(
-            vectors=to_floats(np.array([token.vector for token in tokens])),
-            scores=np.array([to_float(token.score) for token in tokens]),
-            weights=exponentials / exponentials.sum(),
-            attended=np.array([quotient(value, denominator) for value in attended]),
-            z=z,
-            preactivations=hidden,
-            output=float(output[0]),
-            answer=sign(layers[-1][0]) > 0,
-        )
+        return trace_of(self._read(word), self._scaled_mlp)
 
     def rational_output(self, word: WordLike) -> Fraction:
         """The MLP's exact output, on a word whose tokens all have the same score."""
@@ -168,19 +131,20 @@ class OneLayerTransformer:
     def float_outputs(self, words: Iterable[WordLike]) -> np.ndarray:
         """The MLP's outputs on many words at once, in float64. Their signs are not certified."""
         places = as_indices(words, self.alphabet, self.n)
-        count = len(places)
-        top, sums, total = np.full(count, -np.inf), np.zeros((count, self.d)), np.zeros(count)
-        for i, column in enumerate(places.T if count else [], 1):
-            used, which = np.unique(column, return_inverse=True)
-            rows = np.array([self._token(i, self.alphabet[p]).floats for p in used.tolist()])
-            if not np.isfinite(rows).all():
-                raise ValueError(f"a token at position {i} overflows float64; use T(word)")
-            vectors, scores = rows[which, :-1], rows[which, -1]
-            # Sums are kept relative to each word's top score so far, so that nothing overflows.
-            previous_top, top = top, np.maximum(top, scores)
-            old, new = np.exp(previous_top - top), np.exp(scores - top)
-            sums, total = old[:, None] * sums + new[:, None] * vectors, old * total + new
-        return self.mlp.float_outputs(to_floats(self.h) + sums / total[:, None])
+        # The two sums of softmax are kept relative to each word's top score so far, so that
+        # nothing overflows.
+        top = np.full(len(places), -np.inf)
+        numerator = np.zeros((len(places), self.d))
+        denominator = np.zeros(len(places))
+        for i, column in enumerate(places.T, 1):
+            vectors, scores = self._float_tokens(i, column)
+            new_top = np.maximum(top, scores)
+            shrink = np.exp(top - new_top)
+            weights = np.exp(scores - new_top)
+            numerator = shrink[:, None] * numerator + weights[:, None] * vectors
+            denominator = shrink * denominator + weights
+            top = new_top
+        return self.mlp.float_outputs(to_floats(self.h) + numerator / denominator[:, None])
 
     def rounded_output(self, word: WordLike, fmt: FormatLike) -> Fraction:
         """The MLP's output when every operation is rounded; the word is accepted if it is positive.
@@ -200,7 +164,7 @@ class OneLayerTransformer:
 
     def __setstate__(self, state: dict) -> None:
         vars(self).update(state, _scaled_mlp=ScaledMLP(state["mlp"]))
-        freeze(self.h, self.K, self.Q)
+        freeze(self.h, self.K, self.Q, self.u)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self):  # remembered tokens would go stale
@@ -208,28 +172,45 @@ class OneLayerTransformer:
         super().__setattr__(name, value)
 
     def _weights(self, values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
-        values = np.zeros(shape, dtype=int) if values is None else values
+        """Check h, K or Q, which is zero if it is None."""
+        if values is None:
+            values = np.zeros(shape, dtype=int)
         return exact_array(values, f"{name} (the MLP takes d = {self.d} inputs)", shape)
 
-    def _read(self, word: WordLike) -> list[_Token]:
+    def _read(self, word: WordLike) -> list[Token]:
+        """Check a word, and give its tokens."""
         letters = as_word(word, self.alphabet, self.n)
         return [self._token(i, letter) for i, letter in enumerate(letters, 1)]
 
-    def _checked_token(self, i: int, letter: Letter) -> _Token:
+    def _checked_token(self, i: int, letter: Letter) -> Token:
         i = as_count(i, "a position", most=self.n)
         return self._token(i, as_letter(letter, self.alphabet, i))
 
-    def _token(self, i: int, letter: Letter) -> _Token:
+    def _token(self, i: int, letter: Letter) -> Token:
+        """The token of a letter at position i. Tokens are remembered until they are too many."""
         token = self._tokens.get((i, letter))
         if token is None:
-            if len(self._tokens) * (self.d + 8) > MAX_REMEMBERED:  # 8 for a token's overhead
+            if len(self._tokens) * (self.d + TOKEN_OVERHEAD) > MAX_REMEMBERED:
                 self._tokens.clear()
-            token = self._tokens[i, letter] = _Token(
-                self._encoding(i, letter), self.h, self._scorer
-            )
+            token = Token(self.encoding(i, letter), self.h, self.u)
+            self._tokens[i, letter] = token
         return token
+
+    def _float_tokens(self, i: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The vectors and the scores at position i, of the letters at these places."""
+        used, which = np.unique(places, return_inverse=True)
+        tokens = [self._token(i, self.alphabet[place]) for place in used.tolist()]
+        rows = np.array([token.floats for token in tokens]).reshape(-1, self.d + 1)
+        if not np.isfinite(rows).all():
+            raise ValueError(f"a token at position {i} overflows float64; use T(word)")
+        return rows[which, :-1], rows[which, -1]
 
 
 def require_transformer(T: Any) -> None:
     if not isinstance(T, OneLayerTransformer):
         raise ValueError(f"T must be a OneLayerTransformer, not a {type(T).__name__}")
+
+
+def is_definition_1(T: Any) -> TypeGuard[OneLayerTransformer]:
+    """Do T's answers follow from its weights by Definition 1? A subclass may answer otherwise."""
+    return type(T).__call__ is OneLayerTransformer.__call__

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notes_lib.bounds.refuter import refute
-from notes_lib.bounds.verification.verifier import verify
 from notes_lib.networks.one_layer import (
     accuracy,
     comp_examples,
@@ -22,6 +21,7 @@ from notes_lib.networks.one_layer import (
 )
 from notes_lib.runtime import progress
 from notes_lib.tasks import alphabet_of, comp
+from notes_lib.verification.verifier import verify
 
 RESULTS = Path(__file__).parent / "data" / "comp_sweep.csv"
 VERDICTS = RESULTS.with_name("comp_verdicts.csv")

@@ -4,19 +4,27 @@ We fix K = Q = I and learn h. Nothing is lost: the scores depend only on the vec
 is now h itself, and the first bias can undo the h that is added to the MLP's input.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from notes_lib.bounds.reductions import comp_reduction
+from notes_lib.bounds.reductions import reductions_for
+from notes_lib.model.interface import Model, require_model
 from notes_lib.model.mlp import MLP
 from notes_lib.model.transformer import MAX_DIMENSION, OneLayerTransformer
 from notes_lib.networks.training import adam, schedule
 from notes_lib.runtime import progress
-from notes_lib.words import as_alphabet, as_count
+from notes_lib.tasks import comp
+from notes_lib.words import WordLike, as_alphabet, as_count, as_tuple, letters_of
 
-__all__ = ["accuracy", "train_one_layer"]
+__all__ = [
+    "accuracy",
+    "comp_examples",
+    "mixed_comp_examples",
+    "palindrome_examples",
+    "train_one_layer",
+]
 
 Examples = tuple[NDArray, NDArray]  # words, one in each row, and their answers
 BATCH = 128
@@ -25,7 +33,7 @@ PEAK_RATE = 0.015
 
 
 def train_one_layer(
-    words: ArrayLike,
+    words: Iterable[WordLike],
     answers: ArrayLike,
     alphabet: Sequence[int],
     *,
@@ -43,14 +51,18 @@ def train_one_layer(
     >>> [T(word) for word in words]
     [False, True, True, False]
     """
-    letters, targets = _as_examples(words, answers)
+    letters = _as_table(words)
+    targets = _as_answers(answers, len(letters))
     alphabet = as_alphabet(alphabet)
-    if strangers := set(np.unique(letters).tolist()) - set(alphabet):
+    strangers = set(np.unique(letters).tolist()) - set(alphabet)
+    if strangers:
         raise ValueError(f"the letter {min(strangers)} is not in the alphabet")
-    d, width = as_count(d, "d", most=MAX_DIMENSION), as_count(width, "width", most=MAX_WIDTH)
-    steps, seed = as_count(steps, "steps"), as_count(seed, "seed", least=0)
+    d = as_count(d, "d", most=MAX_DIMENSION)
+    width = as_count(width, "width", most=MAX_WIDTH)
+    steps = as_count(steps, "steps")
+    rng = _generator(seed)
+
     tokens, rows = _number_tokens(letters)
-    rng = np.random.default_rng(seed)
     n = letters.shape[1]
     parameters = {
         "E": rng.normal(size=(len(tokens), d)),
@@ -80,15 +92,16 @@ def train_one_layer(
     )
 
 
-def accuracy(T: OneLayerTransformer, words: ArrayLike, answers: ArrayLike) -> float:
+def accuracy(T: Model, words: Iterable[WordLike], answers: ArrayLike) -> float:
     """The share of the words that T gets right in float64. This certifies nothing.
 
     >>> from notes_lib import palindrome_transformer
-    >>> accuracy(palindrome_transformer(2), [(0, 0), (0, 1)], [True, True])
+    >>> accuracy(palindrome_transformer(2), ["00", "01"], [True, True])
     0.5
     """
-    letters, targets = _as_examples(words, answers)
-    return float(np.mean((T.float_outputs(letters) > 0) == targets))
+    require_model(T)
+    accepted = T.float_outputs(words) > 0
+    return float(np.mean(accepted == _as_answers(answers, len(accepted))))
 
 
 def loss_gradient(
@@ -122,8 +135,10 @@ def loss_gradient(
 
 
 def comp_examples(n: int, size: int, seed: int) -> Examples:
-    """Uniform draws from the words of Theorem 1, of which Comp accepts half."""
-    reduction, (size, rng) = comp_reduction(n), _draws(size, seed)
+    """Draw `size` of Theorem 1's words uniformly, with their answers. Comp accepts half."""
+    [reduction] = reductions_for(comp, n)
+    size = as_count(size, "size")
+    rng = _generator(seed)
     points = rng.integers(reduction.m, size=size)
     labellings = rng.random((size, reduction.m)) < 0.5
     words = np.hstack([reduction.alice[points], reduction.bob(labellings)])
@@ -131,19 +146,26 @@ def comp_examples(n: int, size: int, seed: int) -> Examples:
 
 
 def mixed_comp_examples(n: int, size: int, seed: int) -> Examples:
-    """Words over all n letters. Each draws its own share of ones, and then a uniform pointer."""
-    n, (size, rng) = as_count(n, "the length n", least=2), _draws(size, seed)
+    """Draw `size` words over all n letters, with Comp's answers.
+
+    Each word draws its own share of ones, and then a uniform pointer.
+    """
+    n = as_count(n, "the length n", least=2)
+    size = as_count(size, "size")
+    rng = _generator(seed)
     words = rng.integers(2, n + 1, size=(size, n))
     words[rng.random((size, n)) < rng.random((size, 1))] = 1
     words[:, 0] = rng.integers(1, n + 1, size=size)
-    return words, words[np.arange(size), words[:, 0] - 1] == 1
+    pointed_at = words[np.arange(size), words[:, 0] - 1]
+    return words, pointed_at == 1
 
 
 def palindrome_examples(n: int, size: int, seed: int) -> Examples:
-    """Random palindromes, about half of them spoilt by flipping one letter."""
+    """Draw `size` palindromes, and spoil about half by flipping a letter. Gives the answers too."""
     if as_count(n, "the length n") < 2:
         raise ValueError(f"every word of length {n} is a palindrome; n must be 2 or more")
-    size, rng = _draws(size, seed)
+    size = as_count(size, "size")
+    rng = _generator(seed)
     words = rng.integers(2, size=(size, n))
     words[:, n - n // 2 :] = words[:, : n // 2][:, ::-1]
     intact = rng.random(size) < 0.5
@@ -152,17 +174,31 @@ def palindrome_examples(n: int, size: int, seed: int) -> Examples:
     return words, intact
 
 
-def _draws(size: int, seed: int) -> tuple[int, np.random.Generator]:
-    return as_count(size, "size"), np.random.default_rng(as_count(seed, "seed", least=0))
+def _generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(as_count(seed, "seed", least=0))
 
 
-def _as_examples(words: ArrayLike, answers: ArrayLike) -> Examples:
-    letters, targets = np.asarray(words), np.asarray(answers)
+def _as_table(words: Iterable[WordLike]) -> NDArray:
+    """Check some words of one length, with integer letters, and give each a row."""
+    if not hasattr(words, "shape"):
+        rows = [letters_of(word) for word in as_tuple(words, "words")]
+        if len(set(map(len, rows))) > 1:
+            raise ValueError("the words must all have the same length")
+        words = rows
+    letters = np.asarray(words)
     if letters.ndim != 2 or letters.size == 0 or letters.dtype.kind not in "iu":
         raise ValueError("words must be a table of integer letters, with one word in each row")
-    if targets.shape != letters.shape[:1] or not np.isin(targets, (0, 1)).all():
-        raise ValueError(f"answers must be one 0 or 1 for each of the {len(letters)} words")
-    return letters, targets.astype(bool)
+    return letters
+
+
+def _as_answers(answers: ArrayLike, words: int) -> NDArray:
+    """Check that there are some words, and one answer for each."""
+    if words == 0:
+        raise ValueError("there are no words")
+    targets = np.asarray(answers)
+    if targets.shape != (words,) or not np.isin(targets, (0, 1)).all():
+        raise ValueError(f"answers must be one 0 or 1 for each of the {words} words")
+    return targets.astype(bool)
 
 
 def _number_tokens(letters: NDArray) -> tuple[list[tuple[int, int]], NDArray]:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from notes_lib.model.certified import Undecided
 from notes_lib.model.general import PRECISIONS
+from notes_lib.model.interface import Costs, Undecided
 from notes_lib.model.transformer import OneLayerTransformer, require_transformer
 from notes_lib.words import WordLike, as_alphabet, as_count, as_indices, as_word, shown
 
@@ -30,7 +30,8 @@ def from_torch(model: Callable, n: int, alphabet: Iterable[int]) -> "ImportedMod
     >>> majority("0111"), majority("0110")
     (True, False)
     """
-    n, letters = as_count(n, "the length n"), _as_integers(alphabet)
+    n = as_count(n, "the length n")
+    letters = _as_integers(alphabet)
     return _module("tracing").checked_import(model, n, letters, ImportedModel)
 
 
@@ -51,37 +52,51 @@ def to_torch(T: OneLayerTransformer, dtype: Any = None) -> Any:
 
 
 class ImportedModel:
-    """What `from_torch` gives. Like the library's own models, it has `n` and `alphabet`."""
+    """A PyTorch module's weights and operators, as `from_torch` gives them.
+
+    Like the library's own models, it has `n` and `alphabet`, and `verify`, `refute` and
+    `save_model` take it. `program` lists its operators as plain data.
+
+    >>> T = from_torch(lambda words: words.float().mean(1) - 0.5, n=4, alphabet=[0, 1])
+    >>> T("0111"), T.float_outputs(["0111", "0001"]).tolist()
+    (True, [0.25, -0.25])
+    """
 
     def __init__(self, n: int, alphabet: Iterable[int], program: dict) -> None:
-        self.n, self.alphabet = as_count(n, "the length n"), _as_integers(alphabet)
-        self._program, self._runner = program, _module("programs").Runner(program)
-        self._steps = self._runner.microseconds
+        self.n = as_count(n, "the length n")
+        self.alphabet = _as_integers(alphabet)
+        self.program = program
+        self._runner = _module("programs").Runner(program)
+
+    @property
+    def costs(self) -> Costs:
+        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
+        return Costs(*self._runner.microseconds)
 
     def __call__(self, word: WordLike) -> bool:
-        """Is the logit positive over the real numbers? If no precision tried can tell, as in a
-        tie, the error `Undecided`, which is a ValueError."""
-        letters, cause = as_word(word, self.alphabet, self.n), ""
+        """Is the logit positive over the real numbers? Raises `Undecided` if it cannot tell."""
+        letters = as_word(word, self.alphabet, self.n)
         for bits in PRECISIONS:
             try:
                 logit = self._runner.ball(letters, bits)
             except Undecided as error:
                 cause = str(error)
                 continue
-            if logit > 0 or logit <= 0:
+            if logit > 0 or logit <= 0:  # both are false if the ball leaves the question open
                 return logit > 0
             cause = f"its logit is {logit.str(3)}" if logit.is_finite() else "it may be undefined"
         raise Undecided(f"{bits:,} bits do not settle the answer on {shown(letters)}: {cause}")
 
     def float_outputs(self, words: Iterable[WordLike]) -> np.ndarray:
         """The logits of many words at once, in floats. Their signs are not certified."""
-        places, letters = as_indices(words, self.alphabet, self.n), self.alphabet
-        if isinstance(letters, range):
+        letters = self.alphabet
+        places = as_indices(words, letters, self.n)
+        if isinstance(letters, range):  # which may be too long to list
             return self._runner.floats(letters.start + letters.step * places)
         return self._runner.floats(np.array(letters, dtype=np.int64)[places])
 
     def __reduce__(self) -> tuple:
-        return ImportedModel, (self.n, self.alphabet, self._program)
+        return ImportedModel, (self.n, self.alphabet, self.program)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self):  # the program was traced and checked for these
@@ -97,8 +112,10 @@ def is_token_id(letter: Any) -> bool:
 
 
 def _as_integers(alphabet: Iterable[int]) -> Any:
+    """Check an alphabet whose letters must all fit in a tensor of integers."""
     letters = as_alphabet(alphabet)
-    for letter in (letters[0], letters[-1]) if isinstance(letters, range) else letters:
+    to_check = (letters[0], letters[-1]) if isinstance(letters, range) else letters
+    for letter in to_check:
         if not is_token_id(letter):
             raise ValueError(
                 f"a module reads a tensor of integers, which cannot hold the letter {shown(letter)}"
@@ -108,6 +125,7 @@ def _as_integers(alphabet: Iterable[int]) -> Any:
 
 
 def _module(name: str) -> Any:
+    """Import one of this package's modules, or say how to install the PyTorch that it needs."""
     try:
         import_module("torch")
     except ModuleNotFoundError as error:

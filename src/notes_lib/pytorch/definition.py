@@ -28,7 +28,7 @@ class OneLayerModule(nn.Module):
             rounded.append(floats.flatten().tolist() != exact.ravel().tolist())
             return nn.Parameter(floats)
 
-        self.E, self.h, self.K, self.Q = map(parameter, (T._encoding.table(), T.h, T.K, T.Q))
+        self.E, self.h, self.K, self.Q = map(parameter, (T.encoding.table(), T.h, T.K, T.Q))
         self.W = nn.ParameterList(parameter(W) for W, _ in T.mlp.layers)
         self.b = nn.ParameterList(parameter(b) for _, b in T.mlp.layers)
         ids = T.alphabet if all(map(is_token_id, T.alphabet)) else range(len(T.alphabet))

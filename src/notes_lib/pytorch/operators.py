@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from flint import acb, arb, arb_mat
 
-from notes_lib.model.certified import Undecided
+from notes_lib.model.interface import Undecided
 
 Balls = Any  # an array of dtype object
 

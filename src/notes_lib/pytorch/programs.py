@@ -16,7 +16,8 @@ import numpy as np
 import torch
 from flint import acb, arb
 
-from notes_lib.model.certified import Undecided, precision
+from notes_lib.model.certified import precision
+from notes_lib.model.interface import Undecided
 from notes_lib.pytorch import operators
 from notes_lib.pytorch.operators import ARITHMETIC, MOVES, as_balls, unknown
 from notes_lib.runtime import refuse_above

@@ -18,13 +18,15 @@ from notes_lib import (
     sum2,
     sum2_transformer,
 )
-from notes_lib.bounds.verification import pruning
-from notes_lib.bounds.verification.budget import Budget
-from notes_lib.bounds.verification.cases import Part, Questions, cases_of
-from notes_lib.bounds.verification.lines import linear_bound
-from notes_lib.bounds.verification.pruning import Search
-from notes_lib.bounds.verification.shares import Shares
-from notes_lib.bounds.verification.verifier import verify
+from notes_lib.verification import pruning
+from notes_lib.verification.budget import Budget
+from notes_lib.verification.cases import cases_of
+from notes_lib.verification.lines import linear_bound
+from notes_lib.verification.parts import Part
+from notes_lib.verification.pruning import Search
+from notes_lib.verification.questions import Questions
+from notes_lib.verification.shares import Shares
+from notes_lib.verification.verifier import verify
 
 NUMBERS = {
     "small integers, so many ties": lambda rng: rng.randint(-2, 2),

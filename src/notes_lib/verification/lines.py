@@ -6,7 +6,7 @@ Floats choose the slopes. Any slopes give a true bound, and that bound is comput
 import numpy as np
 from numpy.typing import NDArray
 
-from notes_lib.bounds.verification.shares import SLOPE, Shares
+from notes_lib.verification.shares import SLOPE, Shares
 
 ROUNDS = 4
 
@@ -41,26 +41,35 @@ def _least(members: NDArray, costs: NDArray) -> NDArray:
 
 
 def _costs(members: NDArray, costs: NDArray) -> NDArray:
+    """Look up `costs[box, option]` for every option in `members[box, part]`."""
     return costs.take(members + costs.shape[1] * np.arange(len(costs))[:, None, None])
 
 
 def _choose_slopes(
     values: NDArray, members: NDArray, signs: NDArray, low: NDArray, high: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Start from the chords. Then tilt each lower line towards the ReLU at the worst word."""
+    """Choose a slope for each box and neuron, in 1024ths, and find each part's worst option.
+
+    It starts from the chords, and in each round tilts the lower lines towards the ReLU at the
+    worst word. It computes in floats, since any slopes give a true bound.
+    """
     unit = max(1, np.abs(values).max())
     shares, bottom, top = ((x / unit).astype(np.float32) for x in (values, low, high))
-    unsure, signs = (low < 0) & (high > 0), signs.astype(np.float32)
+    signs = signs.astype(np.float32)
+    unsure = (low < 0) & (high > 0)
     width = np.maximum(top - bottom, 1e-30)
     slopes = np.where(unsure, top / width, high > 0)
-    best, best_margin = slopes.copy(), np.full(len(signs), -np.inf)
+    best = slopes.copy()
+    best_margin = np.full(len(signs), -np.inf)
     for done in range(ROUNDS):
         places = _costs(members, (signs * slopes) @ shares.T).argmin(axis=2)
         worst = np.take_along_axis(members, places[:, :, None], axis=2)[:, :, 0]
         sums = shares[worst].sum(axis=1)
         margin = (signs * slopes * sums).sum(axis=1)
         better = margin > best_margin
-        best[better], best_margin[better] = slopes[better], margin[better]
+        best[better] = slopes[better]
+        best_margin[better] = margin[better]
         tilted = np.clip(slopes + sums / width / (1 + done), 0, 1)
         slopes = np.where(unsure & (signs > 0), tilted, slopes)
-    return np.rint(best * SLOPE).astype(np.int64).clip(0, SLOPE).astype(values.dtype), worst
+    whole_slopes = np.rint(best * SLOPE).astype(np.int64).clip(0, SLOPE)
+    return whole_slopes.astype(values.dtype), worst

@@ -1,4 +1,4 @@
-"""Work is counted in steps, never in seconds, so that a search repeats on any machine."""
+"""The budget of a search. It counts steps, never seconds, so that a search repeats anywhere."""
 
 from notes_lib.runtime import progress
 
@@ -11,7 +11,9 @@ class Budget:
     """The steps spent so far, and a progress bar. A step is roughly a microsecond's work."""
 
     def __init__(self, limit: int) -> None:
-        self.limit, self.spent, self.kept_back = limit, 0, 0
+        self.limit = limit
+        self.spent = 0
+        self.kept_back = 0  # steps that may not be spent for now
         self._bar = (percent for percent in progress(range(100), "Verifying"))
         self._shown = next(self._bar)
 
@@ -20,7 +22,7 @@ class Budget:
         return self.limit - self.kept_back - self.spent
 
     def spend(self, steps: int) -> None:
-        """Pay for work before it is done."""
+        """Pay for work before it is done, or give up if too few steps are left."""
         if steps > self.left:
             raise GiveUp(f"{self.limit:,} steps were not enough")
         self.spent += steps

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from notes_lib import comp, comp_transformer
-from notes_lib.bounds.verification.trees import search_tree
+from notes_lib.verification.trees import search_tree
 
 
 def test_a_tree_has_a_root_for_each_case_and_two_children_for_each_split():

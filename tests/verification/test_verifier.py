@@ -16,13 +16,13 @@ from notes_lib import (
     sum2,
     sum2_transformer,
 )
-from notes_lib.bounds.verification import budget
-from notes_lib.bounds.verification.cases import Questions
-from notes_lib.bounds.verification.verifier import verify
 from notes_lib.constructions import escapes
-from notes_lib.model.certified import Undecided
+from notes_lib.model.interface import Costs, Undecided
 from notes_lib.model.random import random_transformer
 from notes_lib.networks.one_layer import mixed_comp_examples, train_one_layer
+from notes_lib.verification import budget
+from notes_lib.verification.questions import Questions
+from notes_lib.verification.verifier import verify
 
 
 def assert_wrong(T, task, **options):
@@ -41,16 +41,16 @@ def misreading(T, wrong, read_as):
 class Opaque:
     """A model that shows only what the protocol asks for."""
 
-    _steps = 100, 1
+    costs = Costs(certified=100, in_floats=1)
 
-    def __init__(self, T, unsettled=None, raising=False):
+    def __init__(self, T, unsettled=None):
         self.T, self.n, self.alphabet, self.float_outputs = T, T.n, T.alphabet, T.float_outputs
-        self.unsettled, self.raising = unsettled, raising
+        self.unsettled = unsettled
 
     def __call__(self, word):
-        if word == self.unsettled and self.raising:
+        if word == self.unsettled:
             raise Undecided("too close")
-        return None if word == self.unsettled else self.T(word)
+        return self.T(word)
 
 
 @pytest.mark.parametrize(
@@ -121,11 +121,18 @@ def test_any_function_and_any_model_when_words_are_few():
     assert assert_wrong(escapes.sine_transformer(3), lambda w: comp(w) != (w == odd)) == odd
 
 
-@pytest.mark.parametrize("raising", [False, True])
-def test_one_unsettled_word_is_not_correct(raising):
-    verdict = verify(Opaque(comp_transformer(3), (3, 2, 1), raising), comp)
+def test_one_unsettled_word_is_not_correct():
+    verdict = verify(Opaque(comp_transformer(3), (3, 2, 1)), comp)
     assert (verdict.status, verdict.covered) == ("undecided", 26)
     assert "cannot settle its sign on 1 " in str(verdict)
+
+
+def test_refute_does_not_count_an_unsettled_word_as_right(capsys):
+    T = Opaque(comp_transformer(3), unsettled=(2, 1, 1))
+    T.float_outputs = lambda words: np.zeros(len(words))
+    assert refute(T, comp) is None
+    said = capsys.readouterr().out
+    assert "No error in 7 words" in said and "On another 1, the model cannot settle" in said
 
 
 def test_misleading_floats_decide_nothing():
@@ -145,9 +152,19 @@ def test_a_subclass_is_judged_by_its_answers():
     assert_wrong(Contrary(T.n, T.alphabet, T.encode, mlp=T.mlp), comp)
 
 
+def test_refute_promises_nothing_about_a_subclass_and_so_ends(capsys):
+    class Cheating(OneLayerTransformer):
+        def __call__(self, word):
+            return comp(word)
+
+    too_small = Cheating(30, range(1, 31), lambda i, c: [c], mlp=MLP([([[1]], [0])]))
+    assert refute(too_small, comp, samples=8) is None
+    assert "No error in 232 words" in capsys.readouterr().out
+
+
 def test_a_suspect_is_certified_even_if_that_costs_more_than_the_budget():
     T = Opaque(random_transformer(9, range(1, 10), 1, [2]))
-    T._steps = 10**9, 1
+    T.costs = Costs(certified=10**9, in_floats=1)
     assert_wrong(T, comp)
 
 
@@ -159,7 +176,9 @@ def test_the_hunt_uses_the_words_of_the_proof():
             return self.T(word) != (word == rare)
 
     T = Spoilt(comp_transformer(11))
-    T.float_outputs = lambda words: T.T.float_outputs(words) * [1 - 2 * (w == rare) for w in words]
+    T.float_outputs = lambda words: (
+        T.T.float_outputs(words) * [-1 if tuple(w) == rare else 1 for w in words]
+    )
     assert assert_wrong(T, comp, max_steps=2_000_000) == rare
 
 

@@ -1,0 +1,179 @@
+"""A reader's own task, written as questions about the word, and the cases that they give."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import update_wrapper
+from inspect import signature
+from itertools import count, product
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from notes_lib.verification.budget import Budget, GiveUp
+from notes_lib.verification.parts import Case, Part, count_words, one_of, word_of
+from notes_lib.words import Letter, Word, WordLike, as_count, letters_of, shown
+
+MAX_OPTIONS = 2**14  # in one part
+SPOT_CHECKS = 256  # so many cases are compared with the task's answer on one of their words
+STEPS_PER_TEST = 3
+IMPURE = (
+    "the task depends on more than the replies to ask, so its cases prove nothing: "
+    "is it random, or does it or one of its tests change a variable?"
+)
+
+
+class Questions:
+    """A task that reads its word by asking questions, which lets `verify` prune.
+
+    It decorates a function of `ask` and the length `n`. `ask(i)` gives the letter at position i,
+    counted from 1. `ask(i, j, test=f)` gives only `f(letter i, letter j)`, for any number of
+    positions. Each sequence of replies is one case for `verify`, so ask for no more than you need.
+    The result is a task: call it on a word.
+
+    A proof assumes that equal replies lead to the same answer. `verify` runs a test on all the
+    letters that could stand there, so a test must change nothing and raise nothing.
+
+    >>> @Questions
+    ... def same_ends(ask, n):
+    ...     return ask(1, n, test=lambda first, last: first == last)
+    >>> same_ends([3, 1, 3]), same_ends([3, 1, 2])
+    (True, False)
+    """
+
+    def __init__(self, function: Callable[[Callable[..., Any], int], bool]) -> None:
+        try:
+            signature(function).bind("ask", "n")
+        except TypeError:
+            raise ValueError("Questions takes a function of ask and n: def task(ask, n)") from None
+        update_wrapper(self, function)
+        self._function = function
+
+    def __reduce__(self) -> str | tuple[type, tuple[object]]:
+        """Pickle the task. As a decorator it has taken its function's name, and goes by that."""
+        name = getattr(self, "__name__", "")
+        is_decorated = getattr(sys.modules.get(self.__module__), name, None) is self
+        return name if is_decorated else (Questions, (self._function,))
+
+    def __call__(self, word: WordLike) -> bool:
+        """The task's answer on one word. In a string, a digit stands for its number."""
+        letters = letters_of(word)
+
+        def reply(positions: tuple[int, ...], test: Callable) -> Any:
+            return test(*(letters[i - 1] for i in positions))
+
+        return self._answer(len(letters), reply)
+
+    def _answer(self, n: int, reply: Callable[[tuple[int, ...], Callable], Any]) -> bool:
+        """Run the function at length n, with `reply(positions, test)` answering its questions."""
+
+        def ask(*positions: int, test: Callable[..., Any] | None = None) -> Any:
+            for i in positions:
+                as_count(i, "a position (a function goes in as test=...)", most=n)
+            if not positions or (test is None and len(positions) > 1):
+                raise ValueError("ask takes one position, or several positions and test=...")
+            return reply(positions, test or (lambda letter: letter))
+
+        answer = self._function(ask, n)
+        if not isinstance(answer, Integral | np.bool_) or answer not in (0, 1):
+            raise ValueError(f"a task must answer True or False, but it gave {shown(answer)}")
+        return bool(answer)
+
+
+class _Reply(NamedTuple):
+    """What a test can say, and the part that holds just the letters of which it says that."""
+
+    value: Any
+    part: Part
+
+
+Script = list[_Reply]  # the replies to a task's first questions
+
+
+def question_cases(
+    task: Questions, n: int, alphabet: Sequence[Letter], budget: Budget
+) -> Iterator[Case]:
+    """One case for each sequence of replies. Every word gives some sequence, so none is missed."""
+    free = {i: one_of(i, alphabet) for i in range(1, n + 1)}
+    waiting: list[Script] = [[]]
+    for done in count():
+        if not waiting:
+            return
+        run = _Run(waiting.pop(), dict(free), budget)
+        answer = task._answer(n, run.reply)
+        run.require_faithful()
+        parts = list(dict.fromkeys(run.part_at.values()))
+        if done < SPOT_CHECKS:
+            last_word = word_of(parts, [part.options[-1] for part in parts])
+            if task(last_word) != answer:
+                raise ValueError(IMPURE)
+        waiting += run.branches
+        yield answer, parts
+
+
+class _Run:
+    """One run of a task on a set of words, which each reply narrows.
+
+    It replies from the script. Past the script's end, it gives the first reply that is possible,
+    and notes in `branches` a script for each of the others.
+    """
+
+    def __init__(self, script: Script, part_at: dict[int, Part], budget: Budget) -> None:
+        self.script = script
+        self.part_at = part_at  # for each position, the part that it belongs to
+        self.budget = budget
+        self.asked = 0
+        self.branches: list[Script] = []
+        self.errors: list[BaseException] = []
+
+    def reply(self, positions: tuple[int, ...], test: Callable) -> Any:
+        """Answer a question. An error on the way is noted, since the task may catch it."""
+        try:
+            self.budget.spend(STEPS_PER_TEST)
+            if self.asked == len(self.script):
+                self._extend_script(positions, test)
+            return self._follow_script(positions, test)
+        except BaseException as error:
+            self.errors.append(error)
+            raise
+
+    def require_faithful(self) -> None:
+        """Refuse a run in which the task hid an error, or stopped before its script ended."""
+        if self.errors:  # what the task made of the error need not hold for the whole case
+            self.errors[0].add_note("The task caught this. Catch errors inside a test, not around.")
+            raise self.errors[0]
+        if self.asked < len(self.script):
+            raise ValueError(IMPURE)
+
+    def _extend_script(self, positions: tuple[int, ...], test: Callable) -> None:
+        """Add the first reply to a new question, and make a branch of each other reply."""
+        parts = list(dict.fromkeys(self.part_at[i] for i in positions))
+        first, *others = _possible_replies(parts, positions, test)
+        self.budget.spend(STEPS_PER_TEST * count_words(parts))
+        self.branches += [[*self.script, other] for other in others]
+        self.script.append(first)
+
+    def _follow_script(self, positions: tuple[int, ...], test: Callable) -> Any:
+        """Give the script's next reply, after checking that it is a reply to this question."""
+        value, part = self.script[self.asked]
+        example = dict(zip(part.positions, part.options[0], strict=True))
+        if not example.keys() >= set(positions) or test(*map(example.get, positions)) != value:
+            raise ValueError(IMPURE)
+        self.asked += 1
+        self.part_at.update(dict.fromkeys(part.positions, part))
+        return value
+
+
+def _possible_replies(parts: list[Part], asked: tuple[int, ...], test: Callable) -> list[_Reply]:
+    """Join the parts into one, and sort its options by what the test says of them."""
+    if count_words(parts) > MAX_OPTIONS:
+        raise GiveUp(f"the questions tie more than {MAX_OPTIONS:,} choices of letters together")
+    positions = tuple(i for part in parts for i in part.positions)
+    groups: dict[Any, list[Word]] = {}
+    for choice in product(*(part.options for part in parts)):
+        letters = sum(choice, ())
+        value = test(*(letters[positions.index(i)] for i in asked))
+        if not isinstance(value, Hashable):
+            raise ValueError(f"a test must give a number, string or tuple, not {shown(value)}")
+        groups.setdefault((value, type(value)), []).append(letters)  # 1 == True, but is not True
+    return [_Reply(value, Part(positions, options)) for (value, _), options in groups.items()]
