@@ -9,8 +9,11 @@ from pathlib import Path
 
 from notes_tools.grading.commands import add_commands
 
+INTERRUPTED = 130  # the status by which shells report Ctrl+C
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the subcommand that the arguments name, and return the exit status."""
     arguments = _parser().parse_args(argv)
     try:
         for extra in (arguments.extra or "").split():
@@ -20,10 +23,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"notes-lib: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Describe the subcommands. Each sets `run`, its function, and `extra`, the extras it needs."""
     parser = argparse.ArgumentParser(
         prog="notes-lib", description="Build, edit and teach What One Attention Layer Cannot Do."
     )
@@ -34,19 +38,19 @@ def _parser() -> argparse.ArgumentParser:
     init.set_defaults(run=_init, extra=None)
 
     build = commands.add_parser("build", help="build the website, or the PDF")
-    build.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    _add_folder(build)
     build.add_argument("--pdf", action="store_true", help="build the PDF; needs XeLaTeX")
     _add_matplotlib(build)
     build.set_defaults(run=_build, extra="book")
 
     serve = commands.add_parser("serve", help="serve the built website, so that its cells can run")
-    serve.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    _add_folder(serve)
     serve.add_argument("--port", type=int, default=8000, help="default: 8000")
     serve.set_defaults(run=_serve, extra=None)
 
     about = "check the last commit, and push its website and student edition, with no solutions"
     publish = commands.add_parser("publish", help=about, description=about)
-    publish.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    _add_folder(publish)
     _add_matplotlib(publish)
     publish.set_defaults(run=_publish, extra="book course")
 
@@ -67,6 +71,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_folder(command: argparse.ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+
+
 def _add_matplotlib(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--matplotlib",
@@ -83,21 +91,34 @@ def _require(extra: str) -> None:
     The command names the extra's packages. This project is not on PyPI, so its own name there
     could be anyone's.
     """
-    missing = []
+    missing = [f'"{needed}"' for needed in _requirements_of(extra) if not _is_installed(needed)]
+    if missing:
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+        command = f"{python} -m pip install {' '.join(missing)}"
+        raise ValueError(f"this command needs the extra [{extra}]. Add it with:\n  {command}")
+
+
+def _requirements_of(extra: str) -> list[str]:
+    """List what one of this package's extras needs on this operating system."""
+    requirements = []
     for line in metadata.requires("notes-lib") or []:
         requirement, _, marker = line.partition(";")
         is_for_linux = "linux" in marker
         if is_for_linux and sys.platform != "linux":
             continue
         if re.search(f"extra == ['\"]{extra}['\"]", marker):
-            try:
-                metadata.version(re.split(r"[^\w.-]", requirement)[0])
-            except metadata.PackageNotFoundError:
-                missing.append(f'"{requirement.strip()}"')
-    if missing:
-        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-        command = f"{python} -m pip install {' '.join(missing)}"
-        raise ValueError(f"this command needs the extra [{extra}]. Add it with:\n  {command}")
+            requirements.append(requirement.strip())
+    return requirements
+
+
+def _is_installed(requirement: str) -> bool:
+    """Is any version of the requirement's package installed?"""
+    package = re.split(r"[^\w.-]", requirement)[0]  # "nbval" of "nbval>=0.11"
+    try:
+        metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return False
+    return True
 
 
 def _init(arguments: argparse.Namespace) -> None:
@@ -114,8 +135,11 @@ def _init(arguments: argparse.Namespace) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     from notes_tools.site.build import build_pdf, build_site
 
-    root = arguments.folder
-    print(f"Built {build_pdf(root) if arguments.pdf else build_site(root, arguments.matplotlib)}")
+    if arguments.pdf:
+        built = build_pdf(arguments.folder)
+    else:
+        built = build_site(arguments.folder, arguments.matplotlib)
+    print(f"Built {built}")
 
 
 def _serve(arguments: argparse.Namespace) -> None:

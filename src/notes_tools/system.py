@@ -11,12 +11,13 @@ CACHES = ("__pycache__", "_build", "node_modules")
 
 
 def default_workers() -> int:
-    """One for each core that this process may use, up to MAX_WORKERS."""
+    """Count the workers to start: one for each core that we may use, up to MAX_WORKERS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_WORKERS)
 
 
 def read_text(file: Path) -> str:
+    """Read a UTF-8 file, without any byte order mark. Another encoding raises ValueError."""
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -39,9 +40,10 @@ def library_requirements() -> list[str]:
 
 
 def without_colours(text: str) -> str:
+    """Remove the codes that colour text in a terminal."""
     return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def printable(text: str) -> str:
-    """For the terminal, to which a file's name must not be able to send codes."""
+    """Replace each unprintable character by "?", so that a file's name sends a terminal no code."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -11,7 +11,12 @@ from notes_tools.publishing.git import GitFailure, git, without_settings
 
 SETTING = "allow_public_solutions"
 
-_SSH = re.compile(r"(?:ssh://(?:[^@/]+@)?([^:/]+)(?::\d+)?/|(?:[^@/]+@)?([^:/]{2,}):(?!//)/?)(.+)")
+_SSH = re.compile(
+    r"(?:ssh://(?:[^@/]+@)?(?P<host>[^:/]+)(?::\d+)?/"  # ssh://git@example.org:22/
+    r"|(?:[^@/]+@)?(?P<short_host>[^:/]{2,}):(?!//)/?)"  # git@example.org: but not the drive C:
+    r"(?P<path>.+)"
+)
+# What git says when a repository is private, or does not exist.
 _REFUSED = re.compile(r"could not read Username|repository '.*' not found|Authentication failed")
 
 ADVICE = f"""\
@@ -22,7 +27,10 @@ If you teach in the open, set `{SETTING}: true` in _config.yml instead."""
 
 
 def refuse_public_solutions(root: Path, target: str) -> None:
-    """Look at the course's remotes, and at the repository that it is to be published in."""
+    """Raise ValueError if anyone can read the solutions, or could after the next push.
+
+    It looks at the course's remotes, and at `target`, where the course is to be published.
+    """
     addresses = [(name, url) for name in git(root, "remote").split() for url in _urls(root, name)]
     for name, address in dict.fromkeys([*addresses, ("", target)]):
         if not address:
@@ -39,6 +47,7 @@ def refuse_public_solutions(root: Path, target: str) -> None:
 
 
 def _urls(root: Path, remote: str) -> list[str]:
+    """List the addresses that a remote fetches from and pushes to."""
     fetching = git(root, "remote", "get-url", "--all", remote)
     pushing = git(root, "remote", "get-url", "--all", "--push", remote)
     return [*fetching.splitlines(), *pushing.splitlines()]
@@ -53,17 +62,22 @@ def public_form(address: str, root: Path) -> str | Path:
     'https://example.org/ada/course'
     """
     if ssh := _SSH.fullmatch(address):
-        return f"https://{ssh[1] or ssh[2]}/{ssh[3]}"
+        host = ssh["host"] or ssh["short_host"]
+        return f"https://{host}/{ssh['path']}"
     parts = urlsplit(address)
     if parts.scheme == "file":
         return Path(url2pathname(parts.path)).resolve()
     if parts.netloc:
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        without_login = parts.netloc.rpartition("@")[2]
+        return parts._replace(netloc=without_login).geturl()
     return (root / address).resolve()
 
 
 def is_public(place: str | Path) -> bool:
-    """A folder is public if every user of its machine may enter it."""
+    """Can a stranger read this repository?
+
+    An address is tried with no password. A folder is public if every user may enter it.
+    """
     if isinstance(place, Path):
         folders = [place, *place.parents]
         return place.is_dir() and all(each.stat().st_mode & stat.S_IXOTH for each in folders)
@@ -82,7 +96,7 @@ def is_public(place: str | Path) -> bool:
 
 
 def holds_solutions(repository: Path) -> bool:
-    """In any commit of any branch."""
+    """Are there solutions in any commit of any branch?"""
     searches = [
         ["--", "*coursework/source/*", "*notes_tools/solutions/*"],
         ["-S### BEGIN SOLUTION", "--", "*.ipynb"],
@@ -92,12 +106,16 @@ def holds_solutions(repository: Path) -> bool:
 
 
 def _serves_solutions(place: str | Path) -> bool:
+    """Does a stranger who clones this repository get solutions?"""
     with tempfile.TemporaryDirectory() as home:
         git(Path(home), "clone", "--mirror", "--", place, "copy", env=_as_a_stranger(home))
         return holds_solutions(Path(home, "copy"))
 
 
 def _as_a_stranger(home: str) -> dict[str, str]:
-    """An empty home has no .netrc, and with no program to ask, git cannot get a password."""
+    """Make an environment in which git has no credentials, given an empty folder as its home.
+
+    An empty home has no .netrc, and with no program to ask, git cannot get a password.
+    """
     patience = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "30"}
     return without_settings() | patience | {"HOME": home, "GIT_TERMINAL_PROMPT": "0"}

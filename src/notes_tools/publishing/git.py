@@ -1,4 +1,4 @@
-"""Running git."""
+"""Run git, either as the user has set it up or with none of their settings."""
 
 import os
 import re
@@ -8,14 +8,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 AUTHOR = "notes-lib"
-_SETTING = re.compile("GIT_(?!SSL_CA)|SSH_ASKPASS")  # a machine's certificates stay
+# The variables that steer git, such as GIT_DIR. Those that name a machine's certificates stay.
+_SETTING = re.compile("GIT_(?!SSL_CA)|SSH_ASKPASS")
 
 
 class GitFailure(ValueError):
-    """Its text is what git said."""
+    """A git command failed. The error's text is what git said."""
 
 
 def git(folder: Path, *arguments: str | Path, env: Mapping[str, str] | None = None) -> str:
+    """Run git in a folder and return what it printed, or raise GitFailure."""
     if not shutil.which("git"):
         raise ValueError("this command needs git, which is not installed")
     result = subprocess.run(
