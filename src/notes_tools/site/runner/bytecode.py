@@ -37,7 +37,7 @@ require(PYODIDE).loadPyodide().then((pyodide) => {
 
 
 def standard_library(pyodide: Path) -> bytes:
-    """Pyodide's archive of the standard library, with bytecode beside those modules."""
+    """Return Pyodide's archive of the standard library, with bytecode for what it first imports."""
 
     def fill(folder: Path) -> None:
         output = str(folder / STANDARD_LIBRARY)

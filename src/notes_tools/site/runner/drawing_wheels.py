@@ -13,7 +13,8 @@ from urllib.request import urlopen
 from notes_tools.site import vendor
 from notes_tools.site.runner.python_files import HERE, PLATFORM, pyodide_folder
 
-VARIABLE, NONE = "NOTES_LIB_MATPLOTLIB", "none"
+VARIABLE = "NOTES_LIB_MATPLOTLIB"
+NONE = "none"
 NAMES = ("matplotlib", "pillow", "kiwisolver")
 PYODIDE = json.loads((HERE / "package.json").read_bytes())["dependencies"]["pyodide"]
 DISTRIBUTION = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE}/full/"
@@ -69,19 +70,24 @@ def download_folder() -> Path:
 
 
 def _entries() -> list[Entry]:
+    """Return what Pyodide's lock file says of each of the three packages."""
     lock = json.loads((pyodide_folder() / "pyodide-lock.json").read_bytes())
     return [lock["packages"][name] for name in NAMES]
 
 
 def _pins() -> bytes:
+    """Join the wheels' hashes, by which the cache knows this set of them."""
     return "".join(entry["sha256"] for entry in _entries()).encode()
 
 
 def _is_pinned(wheel: bytes, entry: Entry) -> bool:
+    """Does a wheel have the hash that the lock file gives?"""
     return hashlib.sha256(wheel).hexdigest() == entry["sha256"]
 
 
 def _download(address: str) -> Path:
+    """Fetch the wheels from an address and check them, unless cached. Return their folder."""
+
     def fetch(folder: Path) -> None:
         print("Fetching Matplotlib's browser build", flush=True)
         for entry in _entries():
@@ -98,7 +104,10 @@ def _download(address: str) -> Path:
 
 
 def _read(url: str) -> bytes:
-    """A thread connects, since urlopen's timeout covers no name look-up and starts anew often."""
+    """Download an address, or raise Unreachable if it fails or is silent for PATIENCE seconds.
+
+    A thread connects, since urlopen's timeout covers no name look-up and starts anew often.
+    """
     outcome: SimpleQueue[Any] = SimpleQueue()
 
     def connect() -> None:
@@ -120,6 +129,7 @@ def _read(url: str) -> bytes:
 
 
 def _from_folder(folder: Path, entry: Entry) -> Path:
+    """Find a package's one wheel for the browser in a folder, or raise ValueError."""
     pattern = f"{entry['name'].lower()}-*-{PLATFORM}.whl"
     found = sorted(folder.glob(pattern))
     if len(found) != 1:

@@ -14,6 +14,8 @@ SHA256 = "f149a703f0350ac994e9c1c4526e30ac6f47fa606a90c2f6d3722c055ee7a5fe"
 
 
 class Patch(NamedTuple):
+    """One change to the compiled module. The old and the new bytes are written in hexadecimal."""
+
     function: str  # in NumPy's C source
     offset: int  # in the module's file
     old: str
@@ -26,7 +28,8 @@ INTP, INT64 = "23 b401", "23 b601"  # global.get &PyArray_IntpDType, and &PyArra
 INTP_OR_UINTP = "23 00 41 80da1a 6a 20 02 41 02 74 6a 28 02 00"
 # &PyArray_Int64DType + 4 * (that number is even), where the unsigned type lies; then three nops.
 INT64_OR_UINT64 = "23 b601 20 0c 41 01 71 45 41 02 74 6a 01 01 01"
-LOAD_OVERFLOW, LOAD_TRUE = "20 05 28 02 800e", "41 01 01 01 01 01"
+LOAD_OVERFLOW = "20 05 28 02 800e"  # local.get 5, then i32.load of the flag for an overflow
+LOAD_TRUE = "41 01 01 01 01 01"  # i32.const 1, then four nops
 
 PATCHES = [
     # np.array([1]), and every other conversion of Python's integers
@@ -60,7 +63,8 @@ def widened(module: bytes) -> bytes:
         )
     code = bytearray(module)
     for function, offset, old, new in PATCHES:
-        before, after = bytes.fromhex(old), bytes.fromhex(new)
+        before = bytes.fromhex(old)
+        after = bytes.fromhex(new)
         place = slice(offset, offset + len(after))
         if code[place] != before:
             raise ValueError(f"the patch of {function} does not fit at {offset:#x}")

@@ -1,4 +1,4 @@
-"""Fresh luck for each Run, unless the reader has asked for the same.
+"""Give each Run fresh random numbers, unless the reader has asked for the same ones.
 
 A run from the top seeds the two global generators anew, while a restored state would repeat itself.
 """
@@ -13,7 +13,10 @@ import numpy as np
 
 
 class GlobalGenerator:
-    """`pins` names the functions of `module` after which its draws must be repeatable."""
+    """A module's global random generator, which is seeded anew until the reader pins it.
+
+    `pins` names the functions of `module` after which its draws must be repeatable.
+    """
 
     def __init__(self, module: ModuleType, pins: list[str]) -> None:
         self.seed = module.seed
@@ -22,10 +25,13 @@ class GlobalGenerator:
             setattr(module, name, self._pinning(getattr(module, name)))
 
     def refresh(self) -> None:
+        """Seed the generator from the system's randomness, unless it is pinned."""
         if not self.is_pinned:
             self.seed()
 
     def _pinning(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap a function, so that a call to it pins the generator."""
+
         @functools.wraps(function)
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
             self.is_pinned = True
@@ -35,6 +41,7 @@ class GlobalGenerator:
 
 
 def global_generators() -> list[GlobalGenerator]:
+    """Start to watch the global generators of Python and of NumPy, and return them."""
     return [
         GlobalGenerator(random, ["seed", "getstate", "setstate"]),
         GlobalGenerator(np.random, ["seed", "get_state", "set_state", "set_bit_generator"]),

@@ -53,6 +53,7 @@ TAKE_INDICES = {
 
 
 def widen_numpy() -> None:
+    """Change NumPy in place, so that its indices, counts and integer type names have 64 bits."""
     # These generators write C's `long` straight into arrays that they make with np.long.
     vars(np.random.mtrand)["np"] = SimpleNamespace(**vars(np))
     for (owner, name), (position, keyword) in TAKE_INDICES.items():
@@ -86,6 +87,7 @@ def _replace(owner: Any, name: str, new: Any) -> None:
 
 
 def _wide(result: Any) -> Any:
+    """Convert a result of the narrow type to int64, also inside a tuple, and leave any other."""
     if isinstance(result, tuple):
         return tuple(map(_wide, result))
     if isinstance(result, np.ndarray | np.generic) and result.dtype == NARROW:
@@ -98,6 +100,10 @@ def _has_narrow_array(arguments: tuple) -> bool:
 
 
 def _narrow(indices: Any) -> Any:
+    """Convert wide integers to the type that NumPy indexes with, or raise OverflowError.
+
+    Anything that is no wide integer, or no collection of them, is returned as it is.
+    """
     if not isinstance(indices, list | tuple | np.ndarray | np.integer):
         return indices
     array = np.asanyarray(indices)
@@ -110,6 +116,8 @@ def _narrow(indices: Any) -> Any:
 
 
 def _giving_wide(function: Function, name: str) -> Function:
+    """Wrap NumPy's function of this name, so that the indices or counts it gives have 64 bits."""
+
     @functools.wraps(function)
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
@@ -123,6 +131,8 @@ def _giving_wide(function: Function, name: str) -> Function:
 
 
 def _taking_wide(function: Function, position: int, keyword: str) -> Function:
+    """Wrap a function, so that it takes indices of 64 bits at this position or keyword."""
+
     @functools.wraps(function)
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
         if position < len(arguments):
@@ -136,7 +146,10 @@ def _taking_wide(function: Function, position: int, keyword: str) -> Function:
 
 
 def _guarded_choice(choice: Function) -> Function:
-    """Without replacement, it counts through the numbers with 32 bits, and may never end."""
+    """Wrap `Generator.choice`, so that it refuses to draw without replacement from a huge range.
+
+    It would count through the numbers with 32 bits, and might never end.
+    """
 
     @functools.wraps(choice)
     def wrapper(

@@ -10,7 +10,10 @@ from typing import Any
 
 
 class Loop(asyncio.BaseEventLoop):
-    """It has timers and no sockets. As in a kernel, it counts as running while any cell does."""
+    """An event loop with timers and no sockets.
+
+    As in a kernel, it counts as running while any cell does.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -19,6 +22,7 @@ class Loop(asyncio.BaseEventLoop):
         asyncio._set_running_loop(self)
 
     def run_cell(self, cell: Coroutine[Any, Any, Any]) -> Any:
+        """Run a cell that uses `await` to its end. The loop must first count as stopped."""
         asyncio._set_running_loop(None)
         try:
             return self.run_until_complete(cell)
@@ -26,13 +30,14 @@ class Loop(asyncio.BaseEventLoop):
             asyncio._set_running_loop(self)
 
     def select(self, timeout: float | None) -> list[Any]:
+        """Sleep until the next timer is due. This is where asyncio would wait for sockets."""
         if timeout is None:
             raise RuntimeError("this `await` would wait for ever: no task or timer is left")
         time.sleep(timeout)
         return []
 
     def _process_events(self, events: list[Any]) -> None:
-        pass
+        """Do nothing, since no socket has events."""
 
     def _write_to_self(self) -> None:
-        pass
+        """Do nothing, since no other thread can have to wake the loop."""

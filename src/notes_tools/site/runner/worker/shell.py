@@ -14,11 +14,14 @@ from traitlets.config import Config
 from .channel import Channel, Message
 
 MAX_STEPS = 4  # of a traceback
+MAX_ERROR_CHARACTERS = 2000
 PICTURES = ("image/png", "image/jpeg", "image/svg+xml")
 TYPESET = ("text/markdown", "text/latex")
 
 
 class Compiler(CachingCompiler):
+    """IPython's compiler, but a traceback calls a cell by the name that the page gave it."""
+
     cell_name = "cell"
 
     def __init__(self) -> None:
@@ -30,6 +33,8 @@ class Compiler(CachingCompiler):
 
 
 class LastValue(DisplayHook):
+    """Show a cell's last value as any other display, with no "Out[1]:" before it."""
+
     shell: Any
 
     def write_output_prompt(self) -> None:
@@ -44,29 +49,31 @@ class LastValue(DisplayHook):
 
 class Publisher(DisplayPublisher):
     def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
-        """Pictures, Markdown and maths are shown. HTML is not, since it could act on the page."""
-        channel = self.shell.channel
-        message: Message = {"kind": "value", "plain": data.get("text/plain", "")}
-        message["id"] = (options.get("transient") or {}).get("display_id")
-        message["isUpdate"] = options.get("update", False)
-        if kind := next((kind for kind in PICTURES if kind in data), None):
-            width = (metadata or {}).get(kind, {}).get("width")
-            message |= {"kind": "image", "src": _data_url(kind, data[kind]), "width": width}
-        elif kind := next((kind for kind in TYPESET if kind in data), None):
-            message |= {"kind": "markdown", "source": data[kind]}
+        """Send a display to the page. Plain text counts as printed, unless it may be updated."""
+        transient = options.get("transient") or {}
+        message: Message = {
+            "kind": "value",
+            "plain": data.get("text/plain", ""),
+            "id": transient.get("display_id"),
+            "isUpdate": options.get("update", False),
+        }
+        message |= _rich_form(data, metadata or {})
         if message["kind"] == "value" and message["id"] is None:
-            channel.write("value", message["plain"])
+            self.shell.channel.write("value", message["plain"])
         else:
-            channel.display(message)
+            self.shell.channel.display(message)
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.channel.clear(wait)
 
 
 class Shell(InteractiveShell):
+    """IPython's shell, which reports errors briefly to the page, and runs no system command."""
+
     channel: Channel
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """Send the page a short traceback of the given error, or of the one being handled."""
         error = self._get_exc_info(exc_tuple)[1]
         self.channel.send({"kind": "error", "text": short_traceback(error)})
 
@@ -77,7 +84,7 @@ class Shell(InteractiveShell):
         self.showtraceback()
 
     def _format_exception_for_storage(self, exception: Any, *_: Any, **__: Any) -> Message:
-        """IPython would lay out a whole traceback for a history that the page does not keep."""
+        """Record only an error's name, since the page keeps no history to hold a traceback."""
         return {"ename": type(exception).__name__, "evalue": "", "traceback": []}
 
     def system(self, cmd: str, *_: Any, **__: Any) -> NoReturn:
@@ -86,7 +93,7 @@ class Shell(InteractiveShell):
     getoutput = system
 
     def enable_gui(self, gui: str | None = None) -> None:
-        """`%matplotlib inline` calls this, and needs no window."""
+        """Do nothing. `%matplotlib inline` calls this, and needs no window."""
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit
@@ -106,7 +113,23 @@ def start_shell(channel: Channel) -> Shell:
     return shell
 
 
+def _rich_form(data: dict[str, Any], metadata: dict[str, Any]) -> Message:
+    """Return a message's fields for a display's picture, or else its Markdown or maths, if any.
+
+    HTML is never shown, since it could act on the page.
+    """
+    for kind in PICTURES:
+        if kind in data:
+            width = metadata.get(kind, {}).get("width")
+            return {"kind": "image", "src": _data_url(kind, data[kind]), "width": width}
+    for kind in TYPESET:
+        if kind in data:
+            return {"kind": "markdown", "source": data[kind]}
+    return {}
+
+
 def _data_url(kind: str, picture: str | bytes) -> str:
+    """Put a picture into a data: address. One given as text is in base64 already, or is SVG."""
     if isinstance(picture, str) and kind == "image/svg+xml":
         picture = picture.encode()
     encoded = picture if isinstance(picture, str) else base64.b64encode(picture).decode()
@@ -121,5 +144,6 @@ def short_traceback(error: BaseException) -> str:
         for step in steps
         if step.filename.startswith("<cell")
     ]
-    said = "".join(traceback.format_exception_only(error))[:2000].rstrip()
-    return "".join(list(dict.fromkeys(lines))[-MAX_STEPS:]) + said
+    distinct = list(dict.fromkeys(lines))  # a recursion repeats its lines
+    said = "".join(traceback.format_exception_only(error))
+    return "".join(distinct[-MAX_STEPS:]) + said[:MAX_ERROR_CHARACTERS].rstrip()
