@@ -10,28 +10,34 @@ from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup, SoupStrainer, Tag
 
+# What a deck may borrow: the boxes and displays with an id such as lemma-6-1.
 LENT = SoupStrainer(["div", "figure"], id=re.compile(r"^[a-z-]+(-\d+)+$"))
 LEFT_OUT = ".headerlink, .figure-downloads, .sd-dropdown, p:has(> a.checked)"
-NAMES = ("id", "name", "aria-labelledby")
+NAMES = ("id", "name", "aria-labelledby")  # the attributes that must differ between two copies
 
 
 class Chapters:
+    """The parts of the built chapters that a deck may borrow, by their addresses."""
+
     def __init__(self, site: Path, pages: Iterable[str]) -> None:
         self.homes: dict[str, tuple[str, Tag]] = {}
         for page in pages:
             text = (site / f"{page}.html").read_text(encoding="utf-8")
-            parts = BeautifulSoup(text[text.find("<article") :], "html.parser", parse_only=LENT)
-            self.homes |= {f"#{tag['id']}": (page, tag) for tag in parts(True, recursive=False)}
+            article = text[text.find("<article") :]
+            parts = BeautifulSoup(article, "html.parser", parse_only=LENT)
+            for tag in parts.find_all(True, recursive=False):
+                self.homes[f"#{tag['id']}"] = (page, tag)
         self.loans = 0
 
     def borrow(self, address: str) -> Tag:
-        """A copy that works in a page of the folder of decks, beside any other copy."""
+        """Copy the part at an address such as #figure-6-2, or raise LookupError.
+
+        The copy works in a page of the folder of decks, beside any other copy.
+        """
         if address not in self.homes:
             near = difflib.get_close_matches(address, self.homes)
-            raise LookupError(
-                f"no chapter has the address {address}. "
-                + (f"The nearest are {', '.join(near)}" if near else "One looks like #figure-6-2")
-            )
+            hint = f"The nearest are {', '.join(near)}" if near else "One looks like #figure-6-2"
+            raise LookupError(f"no chapter has the address {address}. {hint}")
         page, home = self.homes[address]
         part = copy.copy(home)
         for unwanted in part.select(LEFT_OUT):
@@ -48,6 +54,7 @@ class Chapters:
 
 
 def _from_deck(page: str, link: str) -> str:
+    """Rewrite a link on a chapter's page so that it leads to the same place from a deck."""
     if urlsplit(link).scheme:
         return link
     if link.startswith("#"):

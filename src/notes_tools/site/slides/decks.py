@@ -20,7 +20,11 @@ WIDE = 2.6  # a picture this much wider than it is high goes above the words, no
 def write_decks(
     sources: Mapping[Path, str], site: Path, pages: Sequence[str], reveal: Path, **book: Any
 ) -> None:
-    """`pages` are the chapters in `site`. `book` is what the templates say of the whole book."""
+    """Write a page for each deck, and the list of them all, into the built site.
+
+    `sources` has each deck's file and text, and `pages` are the chapters in `site`. `reveal` is the
+    folder of reveal.js, and `book` is what the templates say of the whole book.
+    """
     decks = [read_deck(source, text) for source, text in sources.items()]
     chapters = Chapters(site, pages)
     templates = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape=True)
@@ -33,7 +37,11 @@ def write_decks(
         chapter = next((page for page in pages if Path(page).name == name), None)
         template = templates.get_template("deck.html")
         texts[name] = template.render(book, deck=deck, slides=slides, chapter=chapter)
-    out = site / FOLDER
+    _write_folder(site / FOLDER, texts, reveal)
+
+
+def _write_folder(out: Path, texts: Mapping[str, str], reveal: Path) -> None:
+    """Write the folder of decks afresh: our static files, those of reveal.js, and the pages."""
     shutil.rmtree(out, ignore_errors=True)
     (out / "reveal").mkdir(parents=True)
     for file in (HERE / "static").iterdir():
@@ -45,7 +53,10 @@ def write_decks(
 
 
 def _laid_out(deck: Deck, slide: Slide, chapters: Chapters) -> dict[str, Any]:
-    figure, words, notes = None, [], list(slide.notes)
+    """Sort a slide's blocks into its figure, words and notes, and choose its template's layout."""
+    figure = None
+    words = []
+    notes = list(slide.notes)
     for block in slide.blocks:
         part = _borrowed(deck, block, chapters) if block.img else block
         if part.name != "figure":
@@ -71,8 +82,10 @@ def _laid_out(deck: Deck, slide: Slide, chapters: Chapters) -> dict[str, Any]:
 
 
 def _borrowed(deck: Deck, block: Tag, chapters: Chapters) -> Tag:
+    """Copy from the chapters what a block such as ![](#figure-6-2) names, and add its class."""
+    address = str(block.find_all("img")[0]["src"])
     try:
-        part = chapters.borrow(str(block("img")[0]["src"]))
+        part = chapters.borrow(address)
     except LookupError as error:
         raise deck.fault(block, str(error)) from None
     add_class(part, str(block.get("class", "")))
@@ -80,6 +93,7 @@ def _borrowed(deck: Deck, block: Tag, chapters: Chapters) -> Tag:
 
 
 def _beside_or_above(figure: Tag) -> str:
+    """Say where a figure goes: "above" the words if its picture is wide, or else "beside" them."""
     style = str(figure.select(".picture")[0]["style"])
     width, height = style.rpartition("aspect-ratio:")[2].split("/")
     return "above" if int(width) > WIDE * int(height) else "beside"

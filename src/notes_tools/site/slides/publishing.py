@@ -22,6 +22,7 @@ def _chapters(env: BuildEnvironment) -> list[str]:
 
 
 def _decks(env: BuildEnvironment) -> dict[Path, str]:
+    """Return the file and the text of each deck, as `find_decks` last settled them."""
     return getattr(env, "decks", {})
 
 
@@ -47,22 +48,30 @@ def find_decks(app: Sphinx, env: BuildEnvironment) -> list[str]:
 def add_button(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """A chapter leads to its deck, and the front page to the list of them all."""
+    """Add a Slides button to a chapter that has a deck. The front page's leads to all the decks."""
     decks = {source.stem for source in _decks(app.env)}
     deck = Path(name).name
     if name == app.config.root_doc and decks:
         deck = "index"
     elif not (chapter_number(name) and deck in decks):
         return
-    url = context["pathto"](f"{FOLDER}/{deck}.html", 1)
-    button = {"type": "link", "url": url, "text": "Slides", "label": "slides-button"}
-    context["header_buttons"].insert(0, button | {"tooltip": "Slides for a lecture", "icon": ""})
+    button = {
+        "type": "link",
+        "url": context["pathto"](f"{FOLDER}/{deck}.html", resource=True),
+        "text": "Slides",
+        "label": "slides-button",
+        "tooltip": "Slides for a lecture",
+        "icon": "",
+    }
+    context["header_buttons"].insert(0, button)
 
 
 def write(app: Sphinx, error: Exception | None) -> None:
+    """Write the decks into the finished site. If there are none, remove any of an earlier build."""
     if error or app.builder.name != "html":
         return
-    site, sources = Path(app.outdir), _decks(app.env)
+    site = Path(app.outdir)
+    sources = _decks(app.env)
     if not sources:
         if (site / FOLDER / "reveal").exists():
             shutil.rmtree(site / FOLDER)
