@@ -15,20 +15,22 @@ from notes_tools.site.places import NUMBER, STATEMENTS, Place, all_places, link,
 
 _KIND = f"{STATEMENTS}|Exercise|Figure|Explorer|Quiz|Chapter"
 _PLURALS = {"Corollaries": "Corollary", "Quizzes": "Quiz"}
-_JOIN = r"(?:,\s|,?\sand\s|,?\sor\s|\sto\s|–)"
+_JOIN = r"(?:,\s|,?\sand\s|,?\sor\s|\sto\s|–)"  # between two numbers
 _AUTHOR = r"[A-Z][\w’-]+"
 _MENTION = re.compile(
+    # Lemmas 6.1, 6.2 and 6.4
     rf"\b(?P<many>(?:{_KIND})s|{'|'.join(_PLURALS)})\s{NUMBER}(?:{_JOIN}{NUMBER})*\b"
+    # Lemma 6.1, or Lemma 6.1 or 6.2
     rf"|\b(?P<one>{_KIND})\s{NUMBER}(?:{_JOIN}\d+\.\d+)*\b"
+    # Hahn (2020), Merrill and Sabharwal (2023a), or Vaswani et al. (2017)
     rf"|\b{_AUTHOR}(?:(?:,\s{_AUTHOR})*\sand\s{_AUTHOR}|\set\sal\.)?\s\(\d{{4}}[a-z]?\)"
 )
 # Another work's: "their Theorem 2.3", "(2019, Theorem 2.3)" and "Theorem 3 of Hahn (2020)".
 _FOREIGN_BEFORE = re.compile(r"\b(?:their|his|her|its|(?:19|20)\d\d\)?,)\s$", re.IGNORECASE)
 _FOREIGN_AFTER = re.compile(rf"\s(?:of|in)\s{_AUTHOR}(?:,?\s(?:and|et al\.|{_AUTHOR}))*\s\(\d{{4}}")
-_NOT_PROSE = (
-    *(nodes.FixedTextElement, nodes.literal, nodes.math, nodes.raw, nodes.rubric),
-    *(nodes.reference, addnodes.pending_xref, addnodes.download_reference),
-)
+_NOT_PROSE = (nodes.FixedTextElement, nodes.literal, nodes.math, nodes.raw, nodes.rubric)
+_LINKS = (nodes.reference, addnodes.pending_xref, addnodes.download_reference)
+_CONTROLS = ("summary", "label")  # HTML tags that may not hold a link
 
 
 def mentions(text: str, before: str = "", after: str = "") -> Iterator[tuple[int, int, str]]:
@@ -40,19 +42,31 @@ def mentions(text: str, before: str = "", after: str = "") -> Iterator[tuple[int
     for found in _MENTION.finditer(text):
         kind = found["one"] or found["many"]
         if not kind:
-            yield *found.span(), " ".join(found[0].split())
-        elif not (
-            _FOREIGN_BEFORE.search(before + text[: found.start()])
-            or _FOREIGN_AFTER.match(text[found.end() :] + after)
-        ):
-            kind = _PLURALS.get(kind, kind.removesuffix("s"))
+            citation = " ".join(found[0].split())
+            yield found.start(), found.end(), citation
+        elif not _is_foreign(before + text[: found.start()], text[found.end() :] + after):
+            singular = _PLURALS.get(kind, kind.removesuffix("s"))
             numbers = re.compile(NUMBER).finditer(text, *found.span())
             for i, number in enumerate(numbers):
-                yield number.start() if i else found.start(), number.end(), f"{kind} {number[0]}"
+                start = found.start() if i == 0 else number.start()  # the first takes the word too
+                yield start, number.end(), f"{singular} {number[0]}"
+
+
+def names_in(text: str) -> list[str]:
+    """List the names that a text mentions, such as "Lemma 6.1" and "Hahn (2020)"."""
+    return [name for _start, _end, name in mentions(text)]
+
+
+def _is_foreign(before: str, after: str) -> bool:
+    """Do the words around a mention say that it belongs to another work?"""
+    return bool(_FOREIGN_BEFORE.search(before) or _FOREIGN_AFTER.match(after))
 
 
 class MarkMentions(SphinxTransform):
-    """What a mention names may be on a page that has not been read yet, so links come later."""
+    """Mark each mention on a page, and record which place makes it.
+
+    What a mention names may be on a page that has not been read yet, so links come later.
+    """
 
     default_priority = 820
 
@@ -61,31 +75,36 @@ class MarkMentions(SphinxTransform):
             if self.is_prose(parent):
                 parent[:] = list(self.with_mentions(parent))
         for written in self.document.findall(addnodes.pending_xref):
-            for *_span, name in mentions(written.astext()):
+            for name in names_in(written.astext()):
                 self.note(written, name)
 
     def is_prose(self, node: nodes.Element) -> bool:
+        """May a mention in this node become a link? The nearest element with a say decides."""
         for part in (node, *lineage(node)):
-            if isinstance(part, _NOT_PROSE) or part.get("tag") in ("summary", "label", "details"):
-                return part.get("tag") == "details"  # a control may not hold a link
+            if part.get("tag") == "details":
+                return True
+            if isinstance(part, _NOT_PROSE + _LINKS) or part.get("tag") in _CONTROLS:
+                return False
             if isinstance(part, nodes.title):
                 return part.astext().startswith("Proof of") and "proof" in part.parent["classes"]
         return True
 
     def with_mentions(self, parent: nodes.Element) -> Iterator[nodes.Node]:
-        parts: list[nodes.Node] = []
-        for is_text, run in groupby(parent.children, lambda part: isinstance(part, nodes.Text)):
-            alike = list(run)
-            parts += [nodes.Text("".join(map(str, alike)))] if is_text else alike
+        """Yield a node's children, with each mention in their text cut out as a marked node."""
+        parts = _with_texts_joined(parent.children)
         said = ["$" if isinstance(part, nodes.math) else part.astext() for part in parts]
         home = place_around(parent)
         for i, part in enumerate(parts):
             if not isinstance(part, nodes.Text):
                 yield part
                 continue
-            text, done = str(part), 0
-            for start, end, name in mentions(text, "".join(said[:i]), "".join(said[i + 1 :])):
-                if home and name == home.name and home.kind != "page":
+            text = str(part)
+            before = "".join(said[:i])
+            after = "".join(said[i + 1 :])
+            done = 0
+            for start, end, name in mentions(text, before, after):
+                mentions_itself = home and name == home.name and home.kind != "page"
+                if mentions_itself:
                     continue
                 yield nodes.Text(text[done:start])
                 yield nodes.inline("", text[start:end], mentions=name, page=self.env.docname)
@@ -94,11 +113,26 @@ class MarkMentions(SphinxTransform):
             yield nodes.Text(text[done:])
 
     def note(self, node: nodes.Element, name: str) -> None:
-        if (home := place_around(node)) and name not in home.cites:
+        """Record that the place around a node cites a name."""
+        home = place_around(node)
+        if home and name not in home.cites:
             home.cites.append(name)
 
 
+def _with_texts_joined(children: list[nodes.Node]) -> list[nodes.Node]:
+    """Join each run of text nodes into one, since a mention may span several."""
+    joined: list[nodes.Node] = []
+    for is_text, run in groupby(children, lambda child: isinstance(child, nodes.Text)):
+        if is_text:
+            joined.append(nodes.Text("".join(map(str, run))))
+        else:
+            joined.extend(run)
+    return joined
+
+
 class LinkMentions(SphinxPostTransform):
+    """Link each marked mention to its place, and aim each link to a page at the place it names."""
+
     default_priority = 8  # before MyST turns a link to a page into a link to its top
 
     def run(self, **_: object) -> None:
@@ -112,35 +146,48 @@ class LinkMentions(SphinxPostTransform):
                 self.replace(node, node["refdoc"], self.aimed_at(node))
 
     def replace(self, node: nodes.Element, page: str, place: Place | None) -> None:
+        """Replace a node on a page by a link to a place. With no place, the node stays."""
         if place:
             reference = link(self.app.builder, page, place, *node.children)
-            reference["classes"] += ["checked"] if _is_check(node) else []
+            if _is_check(node):
+                reference["classes"].append("checked")
             node.replace_self(reference)
 
     def mentioned(self, name: str, page: str) -> Place | None:
-        """A figure outside the chapters is numbered within its page, and is known only there."""
-        local = re.fullmatch(r"(Figure|Explorer|Quiz) \d+", name)
+        """Find the place that a mention on a page names, unless that is the page itself."""
         known = [
             place
             for place in self.places
-            if place.kind not in ("section", "term")
-            and (place.page == page or not local)
-            and (place.kind, place.page) != ("page", page)
+            if place.kind not in ("section", "term") and (place.kind, place.page) != ("page", page)
         ]
-        return next((place for place in known if place.name == name), None) or _source(name, known)
+        # A display outside the chapters is numbered within its page, and is known only there.
+        if re.fullmatch(r"(Figure|Explorer|Quiz) \d+", name):
+            known = [place for place in known if place.page == page]
+        for place in known:
+            if place.name == name:
+                return place
+        return _source(name, known)
 
     def aimed_at(self, written: addnodes.pending_xref) -> Place | None:
         """The place, on the page that a link leads to, that the link's text names."""
         there = [p for p in self.places if p.page == written["reftarget"] and p.anchor]
         text = marked_text(written)
-        names = [text, *(name for *_, name in mentions(text))]
+        names = [text, *names_in(text)]
         if _is_check(written) and (home := place_around(written)):
             names.append(home.name)  # which is also the title of a section there
         for name in names:
-            named = [p for p in there if name.casefold() in map(str.casefold, (p.name, *p.aliases))]
-            if named:
-                return min(named, key=lambda place: place.kind == "section")
+            if place := _called(name, there):
+                return place
         return _source(text, there)
+
+
+def _called(name: str, places: list[Place]) -> Place | None:
+    """Find the first place with this name or alias, in any case. A section is the last resort."""
+    named = [p for p in places if name.casefold() in map(str.casefold, (p.name, *p.aliases))]
+    for place in named:
+        if place.kind != "section":
+            return place
+    return named[0] if named else None
 
 
 def _is_check(written: nodes.Element) -> bool:
@@ -151,14 +198,16 @@ def _is_check(written: nodes.Element) -> bool:
 
 
 def _source(citation: str, places: list[Place]) -> Place | None:
-    """The one entry with a citation's first author and year, however it lists the others."""
-
-    def key(name: str) -> tuple[str, ...] | None:
-        found = re.match(rf"({_AUTHOR}).*?(\d{{4}}[a-z]?)\)?", name)
-        return found.groups() if found else None
-
-    same = [p for p in places if p.kind == "source" and key(p.name) == key(citation)]
+    """Find the one entry of the bibliography that has a citation's first author and year."""
+    wanted = _author_and_year(citation)
+    same = [p for p in places if p.kind == "source" and _author_and_year(p.name) == wanted]
     return same[0] if len(same) == 1 else None
+
+
+def _author_and_year(citation: str) -> tuple[str, ...] | None:
+    """Return ("Vaswani", "2017") for "Vaswani et al. (2017)", however it lists the others."""
+    found = re.match(rf"({_AUTHOR}).*?(\d{{4}}[a-z]?)\)?", citation)
+    return found.groups() if found else None
 
 
 def setup(app: Sphinx) -> None:

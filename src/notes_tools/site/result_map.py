@@ -9,26 +9,38 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from notes_tools.site.elements import element, inline, latex
 from notes_tools.site.graph_layout import Slot, lay_out
-from notes_tools.site.mentions import mentions
+from notes_tools.site.mentions import names_in
 from notes_tools.site.places import RESULTS, Place, all_places, link, slug
 
 Graph = dict[str, list[str]]  # for each result, those that it rests on
 Point = tuple[float, float]
 
 WIDTH, HEIGHT = 112, 56  # of a result's box, in pixels
+# Pixels between two boxes, to the right and downwards, for layers that run in each direction.
+GAPS_DOWNWARDS = (6, 32)
+GAPS_RIGHTWARDS = (42, 8)
+# Pixels to spare at the right and at the foot of a drawing.
+MARGINS_DOWNWARDS = (3, 2)
+MARGINS_RIGHTWARDS = (2, 4)
+ARROW_DOWN = "m-3,-5l3,5l3,-5"  # the head of an arrow, as the end of an SVG path
+ARROW_RIGHT = "m-5,-3l5,3l-5,3"
+
+# How far through a box its edges come in and go out.
+ENTRY, MIDDLE, EXIT = 0.0, 0.5, 1.0
 
 
 def dependencies(places: list[Place]) -> Graph:
-    """A proof rests on the results that it names, if their own proofs are behind it.
+    """Map each result to those that it rests on: the ones that its proof names.
 
-    What it says of a later result is a remark, so there is no cycle.
+    To name a result whose own proof comes later is only a remark, so there is no cycle.
     """
     results = [p.name for p in places if p.kind == "statement" and p.name.startswith(RESULTS)]
     graph: Graph = {name: [] for name in results}
     proofs = [place for place in places if place.kind == "proof" and place.about in graph]
     unproved = {proof.about for proof in proofs}
     for proof in proofs:
-        graph[proof.about] = [name for name in results if name in set(proof.cites) - unproved]
+        used = set(proof.cites) - unproved
+        graph[proof.about] = [name for name in results if name in used]
         unproved.discard(proof.about)
     return graph
 
@@ -39,6 +51,12 @@ def foundations(graph: Graph, name: str) -> Graph:
     return {result: graph[result] for result in graph if result in below}
 
 
+def _without_lone_results(graph: Graph) -> Graph:
+    """Leave out the results that rest on none, and on which none rests."""
+    cited = {name for parents in graph.values() for name in parents}
+    return {name: parents for name, parents in graph.items() if parents or name in cited}
+
+
 @dataclass
 class Drawing:
     """A graph in pixels. Layers run downwards, or else to the right."""
@@ -47,33 +65,52 @@ class Drawing:
     downwards: bool
 
     def __post_init__(self) -> None:
+        """Lay the graph out, and measure the width and the height that it takes."""
         self.boxes, self.edges = lay_out(self.graph)
-        corners = [self.point(box, 1) for box in self.boxes]
-        corners += [self.point(slot, 1) for edge in self.edges for slot in edge]
-        self.width = max(x for x, _ in corners) + (WIDTH / 2 + 3 if self.downwards else 2)
-        self.height = max(y for _, y in corners) + (2 if self.downwards else HEIGHT / 2 + 4)
-
-    def point(self, slot: Slot, side: int = 0) -> Point:
-        """The middle of a slot, or of the side where edges come in (-1) or go out (1)."""
+        slots = self.boxes + [slot for edge in self.edges for slot in edge]
+        exits = [self.point(slot, EXIT) for slot in slots]
+        right = max(x for x, _ in exits)
+        foot = max(y for _, y in exits)
+        # An exit is in the middle of a box's side, so half of that side lies beyond it.
         if self.downwards:
-            return slot.at * (WIDTH + 6), slot.layer * (HEIGHT + 32) + (side + 1) * HEIGHT / 2
-        return slot.layer * (WIDTH + 42) + (side + 1) * WIDTH / 2, slot.at * (HEIGHT + 8)
+            margin_x, margin_y = MARGINS_DOWNWARDS
+            self.width = right + (WIDTH / 2 + margin_x)
+            self.height = foot + margin_y
+        else:
+            margin_x, margin_y = MARGINS_RIGHTWARDS
+            self.width = right + margin_x
+            self.height = foot + (HEIGHT / 2 + margin_y)
+
+    def point(self, slot: Slot, through: float = MIDDLE) -> Point:
+        """Return the pixel at a slot's MIDDLE, or where edges have their ENTRY or EXIT."""
+        if self.downwards:
+            gap_x, gap_y = GAPS_DOWNWARDS
+            x = slot.at * (WIDTH + gap_x)
+            y = slot.layer * (HEIGHT + gap_y) + through * HEIGHT
+        else:
+            gap_x, gap_y = GAPS_RIGHTWARDS
+            x = slot.layer * (WIDTH + gap_x) + through * WIDTH
+            y = slot.at * (HEIGHT + gap_y)
+        return x, y
 
     def curves(self, edge: list[Slot]) -> tuple[Point, list[tuple[Point, Point, Point]]]:
-        """An edge's start, and its cubic Bézier pieces."""
-        stops = [self.point(slot, side) for slot in edge for side in (-1, 1)][1:-1]
+        """Return an edge's start, and its cubic Bézier pieces: two control points and an end."""
+        stops = [self.point(slot, through) for slot in edge for through in (ENTRY, EXIT)]
+        stops = stops[1:-1]  # from the parent's exit to the child's entry
         pieces = []
-        for (x, y), (u, v) in pairwise(stops):
-            middle = (x + u) / 2, (y + v) / 2
+        for (x, y), (next_x, next_y) in pairwise(stops):
+            end = (next_x, next_y)
             if self.downwards:
-                pieces.append(((x, middle[1]), (u, middle[1]), (u, v)))
+                halfway = (y + next_y) / 2
+                pieces.append(((x, halfway), (next_x, halfway), end))
             else:
-                pieces.append(((middle[0], y), (middle[0], v), (u, v)))
+                halfway = (x + next_x) / 2
+                pieces.append(((halfway, y), (halfway, next_y), end))
         return stops[0], pieces
 
 
 class DrawMaps(SphinxPostTransform):
-    """A box of class `map` gets the path to the result in its title, or else the whole map."""
+    """Replace each box of class `map` by a drawing of which results rest on which."""
 
     default_priority = 7
 
@@ -84,52 +121,68 @@ class DrawMaps(SphinxPostTransform):
         self.results = {place.name: place for place in places if place.kind == "statement"}
         self.proved = {place.about for place in places if place.kind == "proof"}
         self.page = self.env.docname
-        draw = self.for_print if self.app.builder.format == "latex" else self.for_web
         for box in boxes:
-            goals = [name for *_, name in mentions(box[0].astext())]
-            cited = {name for parents in self.graph.values() for name in parents}
-            joined = {name: on for name, on in self.graph.items() if on or name in cited}
-            if goals and goals[0] not in self.graph:
-                box.replace_self(nodes.paragraph("", f"{goals[0]} is not in this course."))
-            elif goals:
-                box.replace_self(draw(Drawing(foundations(self.graph, goals[0]), downwards=True)))
-            elif joined:
-                box.replace_self([draw(Drawing(joined, downwards=False)), self.in_words(joined)])
-            else:
-                box.replace_self(nodes.paragraph("", "No proof here cites another result."))
+            in_title = names_in(box[0].astext())
+            box.replace_self(self.path_to(in_title[0]) if in_title else self.whole_map())
+
+    def path_to(self, goal: str) -> list[nodes.Element]:
+        """Draw one result with all that it rests on, or say that the course has dropped it."""
+        if goal not in self.graph:
+            return [nodes.paragraph("", f"{goal} is not in this course.")]
+        return [self.draw(Drawing(foundations(self.graph, goal), downwards=True))]
+
+    def whole_map(self) -> list[nodes.Element]:
+        """Draw every result that is joined to another, and then say the same in words."""
+        joined = _without_lone_results(self.graph)
+        if not joined:
+            return [nodes.paragraph("", "No proof here cites another result.")]
+        return [self.draw(Drawing(joined, downwards=False)), self.in_words(joined)]
+
+    def draw(self, drawing: Drawing) -> nodes.Element:
+        if self.app.builder.format == "latex":
+            return self.for_print(drawing)
+        return self.for_web(drawing)
 
     def linked(self, name: str, *content: nodes.Node) -> nodes.reference:
+        """Make a link from this page to the result with this name."""
         return link(self.app.builder, self.page, self.results[name], *content)
 
     def styles(self, name: str) -> list[str]:
-        return ["papers"] * ("." not in name) + ["quoted"] * (name not in self.proved)
+        """Name the styles of a result's box, which map.css and notes.sty both define."""
+        styles = []
+        if "." not in name:  # the paper's own results have no chapter in their number
+            styles.append("papers")
+        if name not in self.proved:
+            styles.append("quoted")
+        return styles
 
     def for_web(self, drawing: Drawing) -> nodes.Element:
-        picture = element("svg", width=drawing.width, height=drawing.height, aria_hidden="true")
-        for edge in drawing.edges:
-            start, pieces = drawing.curves(edge)
-            path = f"M{_pairs(start)}" + "".join(f"C{_pairs(*piece)}" for piece in pieces)
-            head = "m-3,-5l3,5l3,-5" if drawing.downwards else "m-5,-3l5,3l-5,3"
-            picture += element("path", d=path + head, data_result=slug(edge[-1].name))
+        """Draw a map in HTML: a picture of the arrows, with a box for each result laid over it."""
         size = f"width: {drawing.width:.0f}px; height: {drawing.height:.0f}px"
-        sheet = element("div", picture, style=size)
-        for box in drawing.boxes:
-            nickname = element("small", *inline(self.results[box.name].nickname))
-            label = self.linked(box.name, nodes.Text(box.name + " "), nickname)
-            # On the whole map a preview would cover the path that lights up.
-            label["classes"] = label["classes"] * drawing.downwards + self.styles(box.name)
-            x, y = drawing.point(box)
-            sheet += element(
-                "div",
-                label,
-                style=f"left: {x - WIDTH / 2:.0f}px; top: {y - HEIGHT / 2:.0f}px; "
-                f"width: {WIDTH}px; height: {HEIGHT}px",
-                data_result=slug(box.name),
-                data_rests_on=" ".join(map(slug, foundations(self.graph, box.name))),
-            )
+        boxes = [self.box_for_web(drawing, box) for box in drawing.boxes]
+        sheet = element("div", _arrows_as_svg(drawing), *boxes, style=size)
         return element("div", sheet, class_="result-map")
 
+    def box_for_web(self, drawing: Drawing, box: Slot) -> nodes.Element:
+        """Make a result's box: a link to it, at its position, which lists what it rests on."""
+        nickname = element("small", *inline(self.results[box.name].nickname))
+        label = self.linked(box.name, nodes.Text(box.name + " "), nickname)
+        is_whole_map = not drawing.downwards
+        if is_whole_map:
+            label["classes"] = []  # a preview would cover the path that lights up
+        label["classes"] += self.styles(box.name)
+        x, y = drawing.point(box)
+        return element(
+            "div",
+            label,
+            style=f"left: {x - WIDTH / 2:.0f}px; top: {y - HEIGHT / 2:.0f}px; "
+            f"width: {WIDTH}px; height: {HEIGHT}px",
+            data_result=slug(box.name),
+            data_rests_on=" ".join(map(slug, foundations(self.graph, box.name))),
+        )
+
     def for_print(self, drawing: Drawing) -> nodes.Element:
+        """Draw a map in TikZ: the arrows, and then a linked box for each result."""
         parts: list[nodes.Node] = [latex(r"\begin{resultmap}")]
         for edge in drawing.edges:
             start, pieces = drawing.curves(edge)
@@ -142,24 +195,45 @@ class DrawMaps(SphinxPostTransform):
             parts += [
                 latex(rf"\node[{styles}] at ({_pairs(drawing.point(box))}) {{"),
                 self.linked(box.name, nodes.Text(box.name)),
-                *[latex(r"\\"), *inline(self.results[box.name].nickname), latex("};")],
+                latex(r"\\"),
+                *inline(self.results[box.name].nickname),
+                latex("};"),
             ]
         return nodes.paragraph("", "", *parts, latex(r"\end{resultmap}"))
 
     def in_words(self, graph: Graph) -> nodes.Element:
-        """The same arrows, for a reader who cannot see the picture."""
+        """List what each result rests on in a sentence, for a reader who cannot see the map."""
         items = nodes.bullet_list(classes=["simple"])
-        for name in filter(graph.get, graph):
+        for name, parents in graph.items():
+            if not parents:
+                continue
             line = nodes.paragraph("", "", self.linked(name, *inline(self.results[name].title)))
-            for i, parent in enumerate(graph[name]):
-                joint = " rests on " if i == 0 else ", " if graph[name][i + 1 :] else " and "
+            for i, parent in enumerate(parents):
+                if i == 0:
+                    joint = " rests on "
+                elif i < len(parents) - 1:
+                    joint = ", "
+                else:
+                    joint = " and "
                 line += [nodes.Text(joint), self.linked(parent, nodes.Text(parent))]
             line += nodes.Text(".")
             items += nodes.list_item("", line)
         return items
 
 
+def _arrows_as_svg(drawing: Drawing) -> nodes.Element:
+    """Draw a map's edges as SVG arrows, each marked with the result that it points at."""
+    picture = element("svg", width=drawing.width, height=drawing.height, aria_hidden="true")
+    head = ARROW_DOWN if drawing.downwards else ARROW_RIGHT
+    for edge in drawing.edges:
+        start, pieces = drawing.curves(edge)
+        path = f"M{_pairs(start)}" + "".join(f"C{_pairs(*piece)}" for piece in pieces)
+        picture += element("path", d=path + head, data_result=slug(edge[-1].name))
+    return picture
+
+
 def _pairs(*points: Point) -> str:
+    """Write points in whole pixels, as in "10,20 30,40"."""
     return " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum, auto
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,8 +17,20 @@ from notes_tools.site.contents import TERMS, chapter_number
 from notes_tools.site.elements import as_html, lineage
 from notes_tools.site.places import Place, all_places, mark, places_on, slug
 
+# A line of terms.md, as in: - [attention head](04-model.ipynb "heads")
 _ENTRY = re.compile(r'^- \[(?P<term>.+?)\]\((?P<file>\S+)(?: "(?P<words>.+)")?\)', re.MULTILINE)
 _stem = SearchEnglish({}).stem
+
+
+class Rank(IntEnum):
+    """The ways in which a page may define a term, from the best to the worst."""
+
+    NAME_OF_DEFINITION = auto()
+    STRESSED_IN_DEFINITION = auto()
+    STRESSED_IN_TEXT = auto()
+    NICKNAME_OF_STATEMENT = auto()
+    RUN_IN_HEADING = auto()  # bold or italic words that end in a full stop
+    NAME_OF_OTHER_PLACE = auto()
 
 
 def listed_terms(file: Path) -> Iterator[tuple[str, str, str]]:
@@ -27,10 +40,13 @@ def listed_terms(file: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _stems(words: str) -> str:
+    """Reduce words to their stems, so that "Attention heads" equals "attention head"."""
     return " ".join(map(_stem, re.findall(r"\w+", words.casefold())))
 
 
 class FindTerms(SphinxTransform):
+    """Mark where a page defines each of the terms that terms.md lists for it."""
+
     default_priority = 810  # when the other places are known
 
     def apply(self, **_: object) -> None:
@@ -40,35 +56,56 @@ class FindTerms(SphinxTransform):
             return
         self.env.note_dependency(str(file))
         for term, stem, words in listed_terms(file):
-            if stem == PurePosixPath(page).name and (home := self.defining(_stems(words))):
-                if "place" not in home:
-                    mark(home, Place(page, slug(f"term {term}"), "term", term, term))
-                    places_on(self.env, page).append(home["place"])
-                home["place"].aliases.append(term)
-                self.add_to_printed_index(home, term)
+            if stem != PurePosixPath(page).name:
+                continue
+            home = self.defining(_stems(words))
+            if not home:
+                continue
+            if "place" not in home:
+                mark(home, Place(page, slug(f"term {term}"), "term", term, term))
+                places_on(self.env, page).append(home["place"])
+            home["place"].aliases.append(term)
+            self.add_to_printed_index(home, term)
 
     def defining(self, stems: str) -> nodes.Element | None:
-        """The best of the places that are named for some words, or set them in bold or italics."""
-        choices: list[tuple[int, nodes.Element]] = []
+        """Find the node that defines the words with these stems: the first of the best Rank."""
+        choices = list(self.candidates(stems))
+        if not choices:
+            return None
+        _, best = min(choices, key=lambda choice: choice[0])
+        return best
+
+    def candidates(self, stems: str) -> Iterator[tuple[Rank, nodes.Element]]:
+        """Yield, with its Rank, each node that is named for some words or that stresses them."""
         for node in self.document.findall(nodes.Element):
-            if (place := node.get("place")) and _stems(place.nickname or place.name) == stems:
-                rank = 0 if "definition" in node["classes"] else 3 if place.nickname else 5
-                choices.append((rank, node))
+            place = node.get("place")
+            if place and _stems(place.nickname or place.name) == stems:
+                if "definition" in node["classes"]:
+                    yield Rank.NAME_OF_DEFINITION, node
+                elif place.nickname:
+                    yield Rank.NICKNAME_OF_STATEMENT, node
+                else:
+                    yield Rank.NAME_OF_OTHER_PLACE, node
             if isinstance(node, nodes.strong | nodes.emphasis) and _stems(node.astext()) == stems:
-                boxes = [box for box in lineage(node) if "place" in box]
-                choices += [(1, box) for box in boxes if "definition" in box["classes"]]
-                choices.append((4 if node.astext().endswith(".") else 2, node))  # 4: a heading
-        return min(choices, key=lambda choice: choice[0])[1] if choices else None
+                for box in lineage(node):
+                    if "place" in box and "definition" in box["classes"]:
+                        yield Rank.STRESSED_IN_DEFINITION, box
+                if node.astext().endswith("."):
+                    yield Rank.RUN_IN_HEADING, node
+                else:
+                    yield Rank.STRESSED_IN_TEXT, node
 
     def add_to_printed_index(self, home: nodes.Element, term: str) -> None:
+        """Put an entry for the PDF's index into the paragraph where a term is defined."""
         entry = addnodes.index(entries=[("single", term, home["place"].anchor, "", None)])
         entry["inline"] = True
-        paragraph = home.parent if isinstance(home, nodes.Inline) else None
-        (paragraph or home.next_node(nodes.paragraph)).append(entry)
+        is_in_paragraph = isinstance(home, nodes.Inline)
+        paragraph = home.parent if is_in_paragraph else home.next_node(nodes.paragraph)
+        paragraph.append(entry)
 
 
 class ListIndexInContents(SphinxTransform):
-    """_toc.yml can name only files, and the index is made by the build."""
+    """Add the index to the end of the contents. _toc.yml cannot, since it names only files."""
 
     default_priority = 870
 
@@ -81,12 +118,14 @@ class ListIndexInContents(SphinxTransform):
 def fill_index_page(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Give the index's template its three lists: the terms, the statements and the functions."""
     if name != "genindex":
         return
     places = all_places(app.env)
     pages = {place.page: place for place in places if place.kind == "page"}
 
     def entry(label: str, place: Place) -> dict[str, str]:
+        """Describe one line of the index, which links the label to the place."""
         address = f"{app.builder.get_relative_uri(name, place.page)}#{place.anchor}"
         where = place.name if place.kind == "statement" else pages[place.page].name
         kind = "" if place.kind == "section" else "previewed"
@@ -96,10 +135,10 @@ def fill_index_page(
     terms = [entry(term, place) for place in defined for term in place.aliases]
     terms.sort(key=lambda term: term["label"].casefold())
     statements = [place for place in places if place.kind == "statement"]
-    functions = sorted((p for p in places if p.kind == "function"), key=lambda p: p.name.casefold())
-    context["terms"] = [
-        (k, list(run)) for k, run in groupby(terms, lambda t: t["label"][0].upper())
-    ]
+    functions = [place for place in places if place.kind == "function"]
+    functions.sort(key=lambda place: place.name.casefold())
+    by_initial = groupby(terms, lambda term: term["label"][0].upper())
+    context["terms"] = [(initial, list(run)) for initial, run in by_initial]
     context["statements"] = [
         (pages[page].title, [entry(place.title, place) for place in run])
         for page, run in groupby(statements, lambda place: place.page)
