@@ -18,6 +18,7 @@ HARMLESS = ["myst.header", "myst.strikethrough", "misc.highlighting_failure"]
 
 
 def configure(app: Sphinx, config: Config) -> None:
+    """Set MyST's options to read Markdown as Jupyter does."""
     config.myst_enable_extensions = sorted({*config.myst_enable_extensions, *EXTENSIONS})
     config.myst_dmath_double_inline = True
     config.myst_heading_anchors = 6
@@ -26,7 +27,10 @@ def configure(app: Sphinx, config: Config) -> None:
 
 
 class UnwrapWholeDisplays(SphinxTransform):
-    """Jupyter accepts $$ around an `align`, but TeX does not."""
+    """Keep Sphinx from putting an environment such as `align` inside another display.
+
+    Jupyter accepts $$ around one, but TeX does not.
+    """
 
     default_priority = 220
 
@@ -37,13 +41,14 @@ class UnwrapWholeDisplays(SphinxTransform):
 
 
 def refuse_struck_text_in_print(app: Sphinx, doctree: nodes.document, name: str) -> None:
-    """The PDF would print it as if it still held."""
+    """Warn of struck text in a build of the PDF, which would print it as if it still held."""
     for raw in doctree.findall(nodes.raw):
         if app.builder.format == "latex" and raw.astext() in ("<s>", "<del>", "<strike>"):
             LOGGER.warning("the PDF cannot strike text out. Delete that text", location=raw.parent)
 
 
 def show_unknown_languages_plainly(app: Sphinx, doctree: nodes.document) -> None:
+    """Show code as plain text if Pygments does not know its language, and warn of Mermaid."""
     for block in doctree.findall(nodes.literal_block):
         language = block.get("language", "default")
         if language == "mermaid":
@@ -53,6 +58,7 @@ def show_unknown_languages_plainly(app: Sphinx, doctree: nodes.document) -> None
 
 
 def _is_known(language: str) -> bool:
+    """Can Sphinx or Pygments highlight this language?"""
     try:
         return bool(language in lexer_classes or find_lexer_class_by_name(language))
     except ClassNotFound:

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 
+# [words](address "title"), or with ! as its mark a picture. The words may hold maths and brackets.
 LINK = re.compile(
     r"(?<![\\!])(?P<mark>!?)\[(?P<text>(?:\$[^$\n]*\$|\\.|[^\[\]\\]|\[[^\[\]]*\])*+)\]"
     r"\( *(?P<target><[^<>\n]*>|(?:[^\s()]|\([^\s()]*\))+)(?: +\"[^\"\n]*\")? *\)"
@@ -19,14 +20,19 @@ PICTURE = re.compile(
     r"|(?P<tag><img\b[^<>]*?\ssrc *= *)(?P<src>\"[^\"]*\"|'[^']*'|[^\s<>]+)",
     re.IGNORECASE,
 )
+# `code` or ``code``, within one paragraph.
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)(?:(?!\n\s*\n).)+?(?<!`)\1(?!`)", re.DOTALL)
+# What follows a fence that holds Markdown and not code, such as {admonition}.
 _PROSE_DIRECTIVE = re.compile(r"\{(?!code|math|raw|eval-rst|literalinclude)[\w:-]+\}")
+_OTHER_SITE = re.compile(r"[a-zA-Z][\w+.-]*:|//")  # starts an address, as https: and mailto: do
+_SPECIAL = re.compile(r"[\\`*_\[\]<>${}#&~|]")  # the characters that Markdown may read as marks
 _HIDDEN = "\0"
 
 
 def rewritten(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str) -> str:
     """Like `pattern.sub`, but no match starts or ends in code. A match may have code inside it."""
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for found in matches(pattern, text):
         pieces += [text[done : found.start()], replace(found)]
         done = found.end()
@@ -34,16 +40,19 @@ def rewritten(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str],
 
 
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Like `pattern.finditer`, but no match starts or ends in code."""
     for masked in pattern.finditer(_masked(text)):
         if found := pattern.fullmatch(text, *masked.span()):
             yield found
 
 
 def address_in(picture: re.Match[str]) -> str:
+    """Return the address in a match of PICTURE, without its quotation marks or angle brackets."""
     return (picture["target"] or picture["src"]).strip("<>\"'")
 
 
 def with_address(picture: re.Match[str], address: str) -> str:
+    """Return the text of a match of PICTURE, with another address in it."""
     if picture["tag"]:
         return f'{picture["tag"]}"{address}"'
     return picture["before"] + address
@@ -52,7 +61,7 @@ def with_address(picture: re.Match[str], address: str) -> str:
 def local_path(address: str, page: Path, root: Path) -> Path | None:
     """Where an address on a page leads, unless that is another site or the page itself."""
     address = address.strip("<>")
-    if re.match(r"[a-zA-Z][\w+.-]*:|//", address):
+    if _OTHER_SITE.match(address):
         return None
     path = unquote(urlsplit(address).path)
     if path.startswith("/"):
@@ -62,12 +71,13 @@ def local_path(address: str, page: Path, root: Path) -> Path | None:
 
 def escaped(text: str) -> str:
     """Markdown that shows the text as it is."""
-    return re.sub(r"[\\`*_\[\]<>${}#&~|]", r"\\\g<0>", " ".join(text.split()))
+    one_line = " ".join(text.split())
+    return _SPECIAL.sub(r"\\\g<0>", one_line)
 
 
 @lru_cache(maxsize=1)  # a text is searched for one pattern after another
 def _masked(text: str) -> str:
-    """A text of the same length, in which code matches nothing."""
+    """Blank out a text's code, so that no pattern matches there. The length stays the same."""
     lines = text.split("\n")
     for number in _lines_of_code(text):
         lines[number] = _HIDDEN * len(lines[number])
@@ -75,6 +85,10 @@ def _masked(text: str) -> str:
 
 
 def _lines_of_code(text: str) -> Iterator[int]:
+    """Yield the numbers, from 0, of the lines in blocks of code.
+
+    Of a directive that holds prose, only its two fences count, and any code inside it.
+    """
     for token in MarkdownIt().parse(text):
         if token.type not in ("fence", "code_block") or not token.map:
             continue

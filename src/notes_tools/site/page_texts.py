@@ -24,12 +24,14 @@ from notes_tools.site.cutting import Page
 from notes_tools.site.messages import LINES_PER_CELL
 
 LOGGER = logging.getLogger(__name__)
+# A picture that has a width only in its style, as in <img src="a.png" style="width: 50%">.
 _STYLED_WIDTH = re.compile(
-    r"""<img\b(?![^<>]*\swidth=)([^<>]*[\s;"']width: *([\d.]+(?:px|%|em)))"""
+    r"""<img\b(?![^<>]*\swidth=)(?P<rest>[^<>]*[\s;"']width: *(?P<width>[\d.]+(?:px|%|em)))"""
 )
 
 
 def configure(app: Sphinx, config: Config) -> None:
+    """Show the book's title where there is no logo, and tell Sphinx what the pages depend on."""
     book = _book(app)
     logo = config.html_theme_options.setdefault("logo", {})
     if not config.html_logo:  # the theme would read the title as HTML
@@ -38,17 +40,16 @@ def configure(app: Sphinx, config: Config) -> None:
 
 
 def prepare(app: Sphinx, name: str, source: list[str]) -> None:
+    """Rewrite a page's text, which is `source[0]`, before Sphinx parses it. Warn of any fault."""
     page = Page(_book(app), Path(app.env.doc2path(name)))
     if page.file.suffix == ".md":
         try:
-            source[0] = _prepared(app.env, page, source[0], {})
+            source[0] = _prepared(app.env, page, source[0], attachments={})
         except ValueError as error:
             LOGGER.warning(str(error), location=(name, None))
     elif page.file.suffix == ".ipynb":
         notebook = nbformat.reads(source[0], as_version=4)
-        by_position = [LINES_PER_CELL * (i + 1) for i in range(len(notebook.cells))]
-        lines = notebook.metadata.get("source_map", by_position)
-        for cell, line in zip(notebook.cells, lines, strict=True):
+        for cell, line in zip(notebook.cells, _lines_of_cells(notebook), strict=True):
             try:
                 _prepare_cell(app.env, page, cell)
             except ValueError as error:
@@ -56,7 +57,14 @@ def prepare(app: Sphinx, name: str, source: list[str]) -> None:
         source[0] = nbformat.writes(notebook)
 
 
+def _lines_of_cells(notebook: NotebookNode) -> list[int]:
+    """Return for each cell the line number by which Sphinx's warnings point at it."""
+    by_position = [LINES_PER_CELL * (i + 1) for i in range(len(notebook.cells))]
+    return notebook.metadata.get("source_map", by_position)
+
+
 def _book(app: Sphinx) -> Book:
+    """Read the book that is being built. A fault in its settings stops Sphinx."""
     try:
         return read_book(Path(app.srcdir))
     except ValueError as error:
@@ -64,6 +72,7 @@ def _book(app: Sphinx) -> Book:
 
 
 def _prepare_cell(env: BuildEnvironment, page: Page, cell: NotebookNode) -> None:
+    """Rewrite a Markdown cell for MyST, and refuse a code cell that shows a widget."""
     if cell.cell_type == "markdown":
         cell.source = _prepared(env, page, cell.source, cell.get("attachments", {}))
     elif any(WIDGET_FORMAT in output.get("data", {}) for output in cell.get("outputs", [])):
@@ -71,14 +80,20 @@ def _prepare_cell(env: BuildEnvironment, page: Page, cell: NotebookNode) -> None
 
 
 def _prepared(env: BuildEnvironment, page: Page, text: str, attachments: dict) -> str:
+    """Cut Markdown to the course, and put its formulas, links and pictures as MyST needs them."""
     text = formulas.as_myst(page.cut(text))
     text = markdown.rewritten(markdown.LINK, _with_myst_anchor, text)
-    text = markdown.rewritten(_STYLED_WIDTH, lambda tag: f'<img width="{tag[2]}"{tag[1]}', text)
+    text = markdown.rewritten(_STYLED_WIDTH, _with_width_attribute, text)
     return markdown.rewritten(markdown.PICTURE, partial(_with_file, env, attachments), text)
 
 
+def _with_width_attribute(tag: re.Match[str]) -> str:
+    """Repeat the width in an <img> tag's style as an attribute, which is all that MyST reads."""
+    return f'<img width="{tag["width"]}"{tag["rest"]}'
+
+
 def _with_myst_anchor(link: re.Match[str]) -> str:
-    """Jupyter calls a heading #What-is-it?, and MyST calls it #what-is-it."""
+    """Respell a link to a heading: Jupyter's #What-is-it? becomes MyST's #what-is-it."""
     address, _, anchor = link["target"].partition("#")
     if anchor == anchor.lower() or ":" in address:
         return link[0]
@@ -86,18 +101,22 @@ def _with_myst_anchor(link: re.Match[str]) -> str:
 
 
 def _with_file(env: BuildEnvironment, attachments: dict, picture: re.Match[str]) -> str:
-    """A picture that was pasted into a cell gets a file, and no address keeps a space."""
+    """Rewrite a picture's address so that it names a file, and has no space in it."""
     address = markdown.address_in(picture)
     if address.startswith("attachment:"):
-        name = address.removeprefix("attachment:")
-        formats = attachments.get(name) or attachments.get(unquote(name))
-        if not formats:
-            raise ValueError(f"the cell no longer holds the picture {name}. Paste it in again")
-        kind, content = next(iter(formats.items()))
-        is_text = content.lstrip().startswith("<")  # an SVG picture may be stored as it is
-        data = content.encode() if is_text else base64.b64decode(content)
-        address = figure_files.store_picture(env, data, mimetypes.guess_extension(kind) or "")
+        address = _store_attachment(env, attachments, address.removeprefix("attachment:"))
     return markdown.with_address(picture, address.replace(" ", quote(" ")))
+
+
+def _store_attachment(env: BuildEnvironment, attachments: dict, name: str) -> str:
+    """Write a picture that was pasted into a cell to a file, and return the file's address."""
+    formats = attachments.get(name) or attachments.get(unquote(name))
+    if not formats:
+        raise ValueError(f"the cell no longer holds the picture {name}. Paste it in again")
+    kind, content = next(iter(formats.items()))
+    is_text = content.lstrip().startswith("<")  # an SVG picture may be stored as it is
+    data = content.encode() if is_text else base64.b64decode(content)
+    return figure_files.store_picture(env, data, mimetypes.guess_extension(kind) or "")
 
 
 def setup(app: Sphinx) -> None:
