@@ -16,12 +16,20 @@ STYLES = ["notes", "statements", "cells", "displays", "places", "overflow", "pri
 SCRIPTS = ["maths", "explorers", "previews", "overflow", "enlarge", "drawers", "print"]
 OCCASIONAL = {"<word-board": "boards", 'class="result-map"': "map"}  # by the markup that needs them
 
+LATE = 900  # a priority that puts our styles and handlers after the theme's
+
+# The theme's scripts and styles that no page needs, by a part of their name or text.
 UNUSED = re.compile(
     "thebe|togglebutton|toggleHint|toggleOpen|design-tabs"
     r"|fontawesome\.js"  # half a megabyte compressed; write_icon_font takes its place
     r"|searchtools|searchindex|language_data",  # only the search page searches
     re.IGNORECASE,
 )
+
+# The characters that Unicode leaves for private use, which is where an icon font has its icons.
+ICON_CHARACTER = re.compile("[\ue000-\uf8ff]")
+# A style's rule that shows one character, as in .fa-bars:before{content:"\f0c9"}
+ICON_RULE = re.compile(r'(?<=\})(?P<selector>[^{}]*)\{content:"\\(?P<code>[0-9a-f]+)"')
 
 ROOT_PAGE = """<!DOCTYPE html>
 <meta charset="utf-8">
@@ -33,6 +41,7 @@ ROOT_PAGE = """<!DOCTYPE html>
 
 
 def add_folders(app: Sphinx, config: Config) -> None:
+    """Tell Sphinx where our static files and templates are."""
     config.html_static_path = [*config.html_static_path, str(HERE / "static")]
     config.templates_path = [*config.templates_path, str(HERE / "templates")]
 
@@ -40,6 +49,11 @@ def add_folders(app: Sphinx, config: Config) -> None:
 def drop_unused_files(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Take the UNUSED scripts and styles off a page.
+
+    The theme writes some script tags itself, so the page's template gets a filter for those.
+    """
+
     def used(asset: Any) -> bool:
         return not UNUSED.search(f"{asset.filename} {asset.attributes.get('body', '')}")
 
@@ -55,16 +69,20 @@ def drop_unused_files(
 def add_files_for_page(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Add the OCCASIONAL styles and scripts to a page whose markup needs them."""
     for markup, stem in OCCASIONAL.items():
         if markup in context.get("body", ""):
-            app.add_css_file(f"{stem}.css", priority=900)
+            app.add_css_file(f"{stem}.css", priority=LATE)
             app.add_js_file(f"{stem}.js", loading_method="defer")
 
 
 def provide_mathjax(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """Sphinx loads MathJax only on a page whose source has maths. maths.js may need it on any."""
+    """Load MathJax on each page that shows maths, and tell every page where to find it.
+
+    Sphinx loads it only on a page whose source has maths, but maths.js may need it on any.
+    """
     if name in ("genindex", "search") or 'class="math' in context.get("body", ""):
         app.env.domaindata["math"]["has_equations"][name] = True
     settings = json.dumps(app.config.mathjax3_config or {})
@@ -74,7 +92,7 @@ def provide_mathjax(
 def escape_printed_title(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
-    """The theme repeats a page's title for printouts, and would read it as HTML."""
+    """Escape the title that the theme repeats for printouts, which it would read as HTML."""
     context["pagetitle"] = html.escape(context.get("pagetitle", ""))
 
 
@@ -82,28 +100,40 @@ def write_icon_font(app: Sphinx, error: Exception | None) -> None:
     """Cut the theme's icon font down to the icons that the pages, scripts and styles name."""
     if error or app.builder.format != "html":
         return
-    site, static = Path(app.outdir), Path(app.outdir, "_static")
-    users = [*site.rglob("*.html"), *static.glob("scripts/*-theme.js")]
-    names = {name for file in users for name in re.findall(r"fa-[a-z-]+", _read(file))}
-    styles = "".join(map(_read, static.glob("styles/*.css")))
-    icons = {ord(icon) for icon in re.findall("[\ue000-\uf8ff]", styles)}
-    for selector, code in re.findall(r'(?<=\})([^{}]*)\{content:"\\([0-9a-f]+)"', styles):
-        named = set(re.findall(r"fa-[a-z0-9-]+", selector))
-        if not named or named & names:
-            icons.add(int(code, 16))
+    site = Path(app.outdir)
+    static = site / "_static"
     font = TTFont(next(static.rglob("fa-solid-900.ttf")), recalcTimestamp=False)
     subsetter = subset.Subsetter()
-    subsetter.populate(unicodes=icons)
+    subsetter.populate(unicodes=_icons_in_use(site))
     subsetter.subset(font)
     font.flavor = "woff"
     font.save(static / "icons.woff")
 
 
+def _icons_in_use(site: Path) -> set[int]:
+    """Find the code points of the icons that a built site can show."""
+    static = site / "_static"
+    classes_in_use = set()
+    for file in [*site.rglob("*.html"), *static.glob("scripts/*-theme.js")]:
+        classes_in_use.update(re.findall(r"fa-[a-z-]+", _read(file)))
+    styles = "".join(map(_read, static.glob("styles/*.css")))
+    icons = {ord(icon) for icon in ICON_CHARACTER.findall(styles)}
+    for rule in ICON_RULE.finditer(styles):
+        icon_classes = set(re.findall(r"fa-[a-z0-9-]+", rule["selector"]))
+        if not icon_classes or icon_classes & classes_in_use:
+            icons.add(int(rule["code"], 16))
+    return icons
+
+
 def write_root_page(app: Sphinx, error: Exception | None) -> None:
-    """Jupyter Book's own redirect names no icon, so browsers ask for one outside the site."""
+    """Write an index.html that redirects to the front page.
+
+    Jupyter Book's own names no icon, so browsers ask for one outside the site.
+    """
     if error or app.builder.name != "html" or app.config.root_doc == "index":
         return
-    page, title = html.escape(f"{app.config.root_doc}.html"), html.escape(app.config.html_title)
+    page = html.escape(f"{app.config.root_doc}.html")
+    title = html.escape(app.config.html_title)
     text = ROOT_PAGE.format(page=page, title=title)
     Path(app.outdir, "index.html").write_text(text, encoding="utf-8")
 
@@ -115,13 +145,13 @@ def _read(file: Path) -> str:
 def setup(app: Sphinx) -> None:
     app.setup_extension("sphinx.ext.githubpages")  # or GitHub would not serve _static
     app.connect("config-inited", add_folders)
-    app.connect("html-page-context", drop_unused_files, priority=900)
-    app.connect("html-page-context", escape_printed_title, priority=900)
+    app.connect("html-page-context", drop_unused_files, priority=LATE)
+    app.connect("html-page-context", escape_printed_title, priority=LATE)
     app.connect("build-finished", write_icon_font)
     app.connect("build-finished", write_root_page)
     app.connect("html-page-context", provide_mathjax, priority=400)  # before Sphinx decides
     app.connect("html-page-context", add_files_for_page)
     for name in STYLES:
-        app.add_css_file(f"{name}.css", priority=900)
+        app.add_css_file(f"{name}.css", priority=LATE)
     for name in SCRIPTS:
         app.add_js_file(f"{name}.js", loading_method="defer")

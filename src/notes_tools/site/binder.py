@@ -11,26 +11,30 @@ from notes_tools.site.repository import EDITION_BRANCH, PORTABLE_FOLDER, find_re
 
 
 def configure_buttons(app: Sphinx, config: Config) -> None:
+    """Tell the theme where the student edition is. Only one on GitHub gets launch buttons."""
     options = config.html_theme_options
     try:
         repository = find_repository(Path(app.srcdir), options["repository_url"])
     except ValueError as error:
         raise ConfigError(str(error)) from None
     config.edition_url = repository.url
-    options["repository_url"] = repository.url if repository.is_on_github else ""
     options["repository_branch"] = EDITION_BRANCH
-    options["launch_buttons"] = {}
     if repository.is_on_github:
+        options["repository_url"] = repository.url
         options["launch_buttons"] = {
             "notebook_interface": "jupyterlab",
             "binderhub_url": "https://mybinder.org",
             "colab_url": "https://colab.research.google.com",
         }
+    else:
+        options["repository_url"] = ""
+        options["launch_buttons"] = {}
 
 
 def send_colab_to_the_portable_copy(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Point a page's Colab button at the copy that is written for editors without MyST."""
     top = f"/blob/{EDITION_BRANCH}/"
     for group in context["header_buttons"]:
         for button in group.get("buttons", []):

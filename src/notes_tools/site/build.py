@@ -14,6 +14,8 @@ from notes_tools.site.runner import drawing_wheels
 RECORD = "_build/pages.txt"  # the pages of the last build, if it succeeded
 SPHINX_FOLDERS = (".doctrees", "figures", "html", "jupyter_execute", "latex")
 
+LATEXMK = ["latexmk", "-g", "-xelatex", "-interaction=nonstopmode", "-halt-on-error", "book.tex"]
+
 # Errors, and two ways in which TeX loses text and calls that a success: a character that the font
 # lacks, and a page that runs 50 points or more over its foot.
 TEX_PROBLEM = re.compile(
@@ -39,17 +41,13 @@ def build_pdf(root: Path) -> Path:
         if not shutil.which(program):
             raise ValueError(f"the PDF needs {program}, which comes with TeX Live and MiKTeX")
     _jupyter_book(read_book(root.resolve()), "latex", {})
-    folder = root / "_build" / "latex"
+    return _typeset(root / "_build" / "latex")
+
+
+def _typeset(folder: Path) -> Path:
+    """Turn the folder's book.tex into a PDF, or raise ValueError with TeX's complaints."""
     print("Typesetting with XeLaTeX...", flush=True)
-    command = [
-        "latexmk",
-        "-g",
-        "-xelatex",
-        "-interaction=nonstopmode",
-        "-halt-on-error",
-        "book.tex",
-    ]
-    result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+    result = subprocess.run(LATEXMK, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
     log = folder / "book.log"
     said = log.read_bytes() if log.exists() else result.stderr
     problems = TEX_PROBLEM.findall(said.decode(errors="replace"))
@@ -59,6 +57,10 @@ def build_pdf(root: Path) -> Path:
 
 
 def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
+    """Run Jupyter Book in a process of its own, and print its warnings in plain words.
+
+    `builder` is "html" or "latex", and `variables` are added to the process's environment.
+    """
     _forget_other_contents(book)
     command = [sys.executable, "-P", "-m", "notes_tools.site.sphinx_run", str(book.root), builder]
     environment = os.environ | variables | {"PYTHONIOENCODING": "utf-8"}
@@ -67,7 +69,8 @@ def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
     ) as run:
         said = set()  # a fault of the contents is found again for each page
         for line in run.stderr or []:
-            if line not in said or not line.startswith(str(book.root)):
+            is_repeated_warning = line in said and line.startswith(str(book.root))
+            if not is_repeated_warning:
                 print(messages.plain(line.rstrip(), book), file=sys.stderr, flush=True)
             said.add(line)
     if run.returncode:
@@ -78,8 +81,12 @@ def _jupyter_book(book: Book, builder: str, variables: dict[str, str]) -> None:
 
 
 def _forget_other_contents(book: Book) -> None:
-    """Sphinx deletes nothing, so a page that was dropped would stay on the site."""
-    build, pages = book.root / "_build", "\n".join(book.pages).encode()
+    """Delete the last build, unless it succeeded and had the same pages as this one.
+
+    Sphinx deletes nothing, so a page that was dropped would stay on the site.
+    """
+    build = book.root / "_build"
+    pages = "\n".join(book.pages).encode()
     record = book.root / RECORD
     if record.exists() and record.read_bytes() == pages:
         return

@@ -17,6 +17,8 @@ PRIVATE_FOLDERS = ("coursework", "src/notes_tools/solutions", "tests")
 
 @dataclass(frozen=True)
 class Book:
+    """A book's folder, its settings from _config.yml, and its pages from _toc.yml."""
+
     root: Path
     config: dict[str, Any]
     title: str
@@ -24,7 +26,9 @@ class Book:
 
     @property
     def repository_url(self) -> str:
-        return str((self.config.get("repository") or {}).get("url") or "").strip()
+        """The `repository: url` of _config.yml, or "" if it has none."""
+        repository = self.config.get("repository") or {}
+        return str(repository.get("url") or "").strip()
 
     def name_of(self, file: Path) -> str | None:
         """A file's name among the pages, if it is one."""
@@ -32,6 +36,7 @@ class Book:
         return name if name in self.pages else None
 
     def has(self, file: Path) -> bool:
+        """Is this file one of the pages that _toc.yml lists?"""
         return self.name_of(file) is not None
 
     def has_dropped(self, file: Path) -> bool:
@@ -40,7 +45,8 @@ class Book:
 
 
 def read_book(root: Path) -> Book:
-    config, toc = _read_yaml(root, "_config.yml"), _read_yaml(root, "_toc.yml")
+    config = _read_yaml(root, "_config.yml")
+    toc = _read_yaml(root, "_toc.yml")
     title = config.get("title")
     if not isinstance(title, str) or not title.strip():
         raise ValueError('_config.yml needs a title in quotation marks, as in title: "My course"')
@@ -49,13 +55,15 @@ def read_book(root: Path) -> Book:
 
 
 def chapter_number(page: str) -> int | None:
+    """Return the number that starts a page's file name: 4 for book/04-model.ipynb."""
     found = re.match(r"(\d+)-", Path(page).name)
     return int(found[1]) if found else None
 
 
 def holds_secrets(file: Path, root: Path) -> bool:
     """Is it among the solutions, a copy of a set's source, or in a folder that `grade` wrote?"""
-    file, root = file.resolve(), root.resolve()
+    file = file.resolve()
+    root = root.resolve()
     if not file.is_file() or not file.is_relative_to(root):
         return False
     folders = [folder for folder in file.parents if root in folder.parents]
@@ -74,6 +82,7 @@ def page_file(path: Path) -> Path:
 
 
 def _read_yaml(root: Path, name: str) -> dict[str, Any]:
+    """Read one of the book's files of settings, or raise ValueError with advice."""
     if not (root / name).is_file():
         raise ValueError(f"{root} holds no book: {name} is missing. `notes-lib init` writes one")
     try:
@@ -111,6 +120,7 @@ def _listed(root: Path, entry: Any) -> Iterator[Path]:
 
 
 def _existing(root: Path, name: str) -> Path:
+    """Return the file of a page that _toc.yml names, which must be inside the book's folder."""
     file = page_file(root / name)
     if not file.is_file() or not file.resolve().is_relative_to(root.resolve()):
         raise ValueError(f"_toc.yml lists {name}, but the book's folder has no such page")

@@ -21,15 +21,17 @@ Data = dict[str, Any]
 
 
 def as_markdown(data: Data) -> str:
+    """Write a display as the MyST directive that `Display` reads."""
     return f"```{{{DIRECTIVE}}}\n{json.dumps(data)}\n```"
 
 
 class Display(SphinxDirective):
-    """Its content is one display, as JSON."""
+    """The directive that shows one display, which its content gives as JSON."""
 
     has_content = True
 
     def run(self) -> list[nodes.Node]:
+        """Make the display's nodes. Most kinds have one form for the web and another for print."""
         data = json.loads("".join(self.content))
         if data["kind"] == "listing":
             code = data["code"]
@@ -48,34 +50,38 @@ class Display(SphinxDirective):
         return [addnodes.only("", form, expr=builder) for builder, form in forms.items()]
 
     def next_place(self, kind: str) -> Place:
-        """Figures, explorers and quizzes each have their own counter in a chapter."""
+        """Number the next display of a kind, as in "Figure 6.2". Each kind has its own count."""
         page = self.env.docname
-        chapter, count = chapter_number(page), self.env.new_serialno(kind) + 1
+        chapter = chapter_number(page)
+        count = self.env.new_serialno(kind) + 1
         name = f"{kind.title()} {chapter}.{count}" if chapter else f"{kind.title()} {count}"
         return Place(page, slug(name), kind, name, name)
 
     def caption(self, marked: str) -> nodes.Element:
+        """Make a caption for the web, led by the display's name and number."""
         number = element("strong", nodes.Text(f"{self.place.name}."), class_="figure-number")
         return element("figcaption", number, *inline(" " + marked))
 
     def lazy_image(self, picture: Data) -> nodes.Element:
-        """A browser fetches it only when it is about to be seen, and keeps its place until then."""
+        """Make an image that is fetched only when about to be seen, in a box of its shape."""
         image = figure_files.image(self.env, picture)
         image["loading"] = "lazy"
         image["classes"].append("dark-light")  # the dark theme is to leave its colours alone
-        shape = (
-            f"max-width: {picture['width']}px; aspect-ratio: {picture['width']}/{picture['height']}"
-        )
+        width, height = picture["width"], picture["height"]
+        shape = f"max-width: {width}px; aspect-ratio: {width}/{height}"
         return element("div", image, class_="picture", style=shape)
 
     def figure(self, data: Data) -> nodes.Element:
-        picture, caption = data["picture"], data["caption"]
+        """Make a figure for the web: its picture, its caption and its files to download."""
+        picture = data["picture"]
+        caption = data["caption"]
         files = figure_files.downloads(self.env, self.place, picture, caption)
         return element(
             "figure", self.lazy_image(picture), self.caption(caption), *files, class_="still"
         )
 
     def explorer(self, data: Data) -> nodes.Element:
+        """Make an explorer for the web: its controls and all its frames, with just one shown."""
         frames = [
             element(
                 "div",
@@ -98,32 +104,19 @@ class Display(SphinxDirective):
         )
 
     def control(self, control: Data) -> nodes.Element:
+        """Make one of an explorer's controls, with its label: a slider, or radio buttons."""
         name = f"control-{self.env.new_serialno('control')}"
-        names, start = control["names"], control["start"]
         label = element("span", *inline(control["label"]), id=name, class_="control-label")
         if control["slider"]:
-            slider = element(
-                "input", type="range", min=0, max=len(names) - 1, value=start, aria_labelledby=name
-            )
-            readings = [
-                element("span", *inline(value), hidden=i != start, data_text=text.as_plain(value))
-                for i, value in enumerate(names)
-            ]
-            reading = element("span", *readings, class_="reading")
-            return element("div", label, slider, reading, class_="control")
-        buttons = [
-            element(
-                "label",
-                element("input", type="radio", name=name, value=i, checked=i == start),
-                element("span", *inline(value)),
-            )
-            for i, value in enumerate(names)
-        ]
+            slider = _slider(name, control["names"], control["start"])
+            return element("div", label, *slider, class_="control")
+        buttons = _radio_buttons(name, control["names"], control["start"])
         return element(
             "div", label, *buttons, class_="control", role="radiogroup", aria_labelledby=name
         )
 
     def quiz(self, data: Data) -> nodes.Element:
+        """Make a quiz for the web, in which each answer unfolds to say whether it is right."""
         answers = [
             element(
                 "details",
@@ -137,7 +130,10 @@ class Display(SphinxDirective):
         return element("div", question, *answers, class_="quiz")
 
     def boards(self, boards: list[Data]) -> list[nodes.Node]:
-        """boards.js fills them in. Without it, and in the PDF, each says what it found."""
+        """Make the word boards, which boards.js fills in.
+
+        Without the script, and in the PDF, each shows a summary of what it found.
+        """
         said = [nodes.paragraph("", board["summary"]) for board in boards]
         filled = [
             element("word-board", summary.deepcopy(), data_board=json.dumps(board))
@@ -152,18 +148,22 @@ class Display(SphinxDirective):
         return self.still(data["picture"], data["caption"])
 
     def printed_explorer(self, data: Data) -> nodes.Element:
+        """Show an explorer in print as its opening frame, with that frame's settings."""
         frame = data["frames"][data["start"]]
         setting = ", ".join(f"{c['label']}: {c['names'][c['start']]}" for c in data["controls"])
         caption = f"One frame ({setting}). {frame['sentence']}"
         return self.still(frame["picture"], f"{caption} On the website: {data['caption']}")
 
     def still(self, picture: Data, caption: str) -> nodes.Element:
-        image = figure_files.image(self.env, picture, "pdf" if "vector" in picture else "png")
+        """Make a figure for print, from the picture's vector form if it has one."""
+        kind = "pdf" if "vector" in picture else "png"
+        image = figure_files.image(self.env, picture, kind)
         image["width"] = "75%"
         words = led_paragraph(f"{self.place.name}.", caption).children
         return nodes.figure("", image, nodes.caption("", "", *words), align="center")
 
     def printed_quiz(self, data: Data) -> nodes.Element:
+        """Make a quiz for print: a box with the question, the choices, and then the verdicts."""
         box = nodes.admonition("", nodes.title("", self.place.name), classes=["quiz"])
         box += nodes.paragraph("", "", *inline(data["question"]))
         for answer in data["answers"]:
@@ -171,6 +171,30 @@ class Display(SphinxDirective):
         verdicts = [f"{a['letter']} {VERDICTS[a['right']]} {a['why']}" for a in data["answers"]]
         box += led_paragraph("Answers.", " ".join(verdicts))
         return box
+
+
+def _slider(label_id: str, values: list[str], start: int) -> list[nodes.Element]:
+    """Make a slider over some values, and the reading that shows the chosen one."""
+    slider = element(
+        "input", type="range", min=0, max=len(values) - 1, value=start, aria_labelledby=label_id
+    )
+    readings = [
+        element("span", *inline(value), hidden=i != start, data_text=text.as_plain(value))
+        for i, value in enumerate(values)
+    ]
+    return [slider, element("span", *readings, class_="reading")]
+
+
+def _radio_buttons(group: str, values: list[str], start: int) -> list[nodes.Element]:
+    """Make a labelled radio button for each value. The one at `start` is chosen."""
+    return [
+        element(
+            "label",
+            element("input", type="radio", name=group, value=i, checked=i == start),
+            element("span", *inline(value)),
+        )
+        for i, value in enumerate(values)
+    ]
 
 
 def setup(app: Sphinx) -> None:

@@ -14,16 +14,23 @@ class HtmlElement(nodes.General, nodes.TextElement):
 
 
 def element(tag: str, *children: nodes.Node, **attributes: object) -> HtmlElement:
-    """True gives an attribute with no value, and False none. Write class_ and aria_live."""
+    """Make the node for an HTML element, with its children and attributes.
+
+    An attribute that is True is written with no value, and one that is False is left out.
+    For the attributes class and aria-live, write class_ and aria_live.
+    """
     written = ""
-    for name, value in attributes.items():
-        if value is not False:
-            written += " " + name.rstrip("_").replace("_", "-")
-            written += "" if value is True else f'="{html.escape(str(value))}"'
+    for keyword, value in attributes.items():
+        name = keyword.rstrip("_").replace("_", "-")
+        if value is True:
+            written += f" {name}"
+        elif value is not False:
+            written += f' {name}="{html.escape(str(value))}"'
     return HtmlElement("", "", *children, tag=tag, written=written)
 
 
 def latex(code: str) -> nodes.raw:
+    """Make a node of raw LaTeX, which the website leaves out."""
     return nodes.raw("", code, format="latex")
 
 
@@ -50,7 +57,7 @@ def marked_text(node: nodes.Node) -> str:
 
 
 def as_html(marked: str) -> str:
-    """Text with marks as a page of the site would hold it."""
+    """Turn text that may hold $maths$ and `code` into HTML, as a page of the site would hold it."""
     wrappers = {
         "text": "{}",
         "code": "<code>{}</code>",
@@ -60,6 +67,7 @@ def as_html(marked: str) -> str:
 
 
 def led_paragraph(lead: str, marked: str) -> nodes.paragraph:
+    """Make a paragraph that opens with `lead` in bold, and goes on with the marked text."""
     return nodes.paragraph("", "", nodes.strong(lead, lead), *inline(" " + marked))
 
 
@@ -69,11 +77,13 @@ def lineage(node: nodes.Node) -> list[nodes.Element]:
 
 
 def _open_element(translator: Any, node: HtmlElement) -> None:
+    """Write an element's opening tag into the page."""
     address = f' id="{node["ids"][0]}"' if node["ids"] else ""
     translator.body.append(f"<{node['tag']}{address}{node['written']}>")
 
 
 def _close_element(translator: Any, node: HtmlElement) -> None:
+    """Write an element's closing tag into the page. An <input> has none."""
     if node["tag"] != "input":
         translator.body.append(f"</{node['tag']}>")
 

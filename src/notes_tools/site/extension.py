@@ -32,6 +32,7 @@ PARTS = [
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    """Set up every part of the extension, and give Sphinx a checksum of the code as its version."""
     for part in PARTS:
         import_module(f"{__package__}.{part}").setup(app)
     # Pages that another version of this code has read are read again.

@@ -20,6 +20,9 @@ from notes_tools.site.places import Place
 LICENCE = "CC BY 4.0"
 LICENCE_ADDRESS = "https://creativecommons.org/licenses/by/4.0/"
 
+DOWNLOAD_LABELS = {"pdf": "PDF", "svg": "SVG", "tex": "LaTeX with caption and credit"}
+HASH_DIGITS = 16  # in the name of a picture's file
+
 LATEX = r"""% Needs \usepackage{{graphicx}} and \usepackage{{amsmath,amssymb}}.
 \begin{{figure}}
   \centering
@@ -31,30 +34,32 @@ LATEX = r"""% Needs \usepackage{{graphicx}} and \usepackage{{amsmath,amssymb}}.
 
 
 def image(env: BuildEnvironment, picture: dict[str, Any], kind: str = "png") -> nodes.image:
-    content = base64.b64decode({**picture, **picture.get("vector", {})}[kind])
+    """Store a display's picture as a file of one kind, such as "pdf", and return its node."""
+    encoded_forms = picture | picture.get("vector", {})
+    content = base64.b64decode(encoded_forms[kind])
     return nodes.image(uri=store_picture(env, content, f".{kind}"), alt=picture["alt"])
 
 
 def store_picture(env: BuildEnvironment, content: bytes, suffix: str) -> str:
     """Write a picture that has no file of its own, and return its address."""
-    return _store(env, hashlib.sha256(content).hexdigest()[:16] + suffix, content)
+    name = hashlib.sha256(content).hexdigest()[:HASH_DIGITS] + suffix
+    return _store(env, name, content)
 
 
 def downloads(
     env: BuildEnvironment, place: Place, picture: dict[str, Any], caption: str
 ) -> list[nodes.Element]:
-    """A folded line of links, with the credit that the licence asks for."""
+    """Store a figure's files, and return a folded line of links to them, with the credit.
+
+    A picture with no vector form has nothing to download.
+    """
     if "vector" not in picture:
         return []
     source = f"{place.name} of “{env.config.html_title}”"
     credit = f"{source}, {LICENCE}, {LICENCE_ADDRESS}"
-    files = {kind: base64.b64decode(content) for kind, content in picture["vector"].items()}
-    described = f"<desc>{html.escape(credit)}</desc>\n</svg>"
-    files["svg"] = files["svg"].replace(b"</svg>", described.encode())
-    parts = {"file": f"{place.anchor}.pdf", "caption": _as_latex(caption)}
-    files["tex"] = LATEX.format(**parts, credit=_as_latex(credit)).encode()
+    files = _credited_files(picture["vector"], place.anchor, caption, credit)
     links = nodes.paragraph()
-    for kind, label in [("pdf", "PDF"), ("svg", "SVG"), ("tex", "LaTeX with caption and credit")]:
+    for kind, label in DOWNLOAD_LABELS.items():
         target = _store(env, f"{place.page}/{place.anchor}.{kind}", files[kind])
         links += addnodes.download_reference("", "", nodes.Text(label), reftarget=target)
     licence = nodes.reference("", LICENCE, refuri=LICENCE_ADDRESS)
@@ -64,13 +69,30 @@ def downloads(
     return [element("details", summary, links, line, class_="figure-downloads")]
 
 
+def _credited_files(
+    vector: dict[str, str], stem: str, caption: str, credit: str
+) -> dict[str, bytes]:
+    """Return a figure's PDF, its SVG with the credit inside, and the LaTeX that includes it."""
+    files = {kind: base64.b64decode(content) for kind, content in vector.items()}
+    described = f"<desc>{html.escape(credit)}</desc>\n</svg>"
+    files["svg"] = files["svg"].replace(b"</svg>", described.encode())
+    tex = LATEX.format(file=f"{stem}.pdf", caption=_as_latex(caption), credit=_as_latex(credit))
+    files["tex"] = tex.encode()
+    return files
+
+
 def _as_latex(marked: str) -> str:
-    wrappers = {"text": "{}", "code": r"\texttt{{{}}}"}
+    """Turn text that may hold $maths$ and `code` into LaTeX."""
     texescape.init()
-    return "".join(
-        f"${part}$" if kind == "maths" else wrappers[kind].format(texescape.escape(part))
-        for kind, part in text.pieces(marked)
-    )
+    written = []
+    for kind, part in text.pieces(marked):
+        if kind == "maths":
+            written.append(f"${part}$")
+        elif kind == "code":
+            written.append(rf"\texttt{{{texescape.escape(part)}}}")
+        else:
+            written.append(texescape.escape(part))
+    return "".join(written)
 
 
 def _store(env: BuildEnvironment, name: str, content: bytes) -> str:
@@ -86,13 +108,17 @@ def _folder(env: BuildEnvironment) -> Path:
 
 
 def remove_old_pictures(app: Sphinx, error: Exception | None) -> None:
-    """A picture is named by its hash, so every change to a figure would leave a file behind."""
-    if not error:
-        current = {Path(name).name for name in app.env.images}
-        for file in _folder(app.env).glob("*.*"):
-            if file.name not in current:
-                file.unlink()
-                Path(app.outdir, "_images", file.name).unlink(missing_ok=True)
+    """Delete the stored pictures that no page shows any more.
+
+    A picture is named by its hash, so every change to a figure would leave a file behind.
+    """
+    if error:
+        return
+    current = {Path(name).name for name in app.env.images}
+    for file in _folder(app.env).glob("*.*"):
+        if file.name not in current:
+            file.unlink()
+            Path(app.outdir, "_images", file.name).unlink(missing_ok=True)
 
 
 def setup(app: Sphinx) -> None:

@@ -35,6 +35,8 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
 
 
 class _Manager(AsyncKernelManager):
+    """A kernel manager whose clients queue any number of messages."""
+
     def client(self, **options: Any) -> AsyncKernelClient:  # type: ignore[override]
         made = super().client(**options)
         made.context.rcvhwm = 0  # no limit; ZeroMQ drops the messages that a full queue refuses
@@ -42,11 +44,15 @@ class _Manager(AsyncKernelManager):
 
 
 def new_client(notebook: NotebookNode, sockets: Path, **options: Any) -> NotebookClient:
-    """For a kernel of this very Python. It gets all output, however far it lags behind."""
+    """Make a client that runs the notebook in a kernel of this very Python.
+
+    It gets all output, however far it lags behind. `sockets` is a folder for the kernel's sockets.
+    """
     # With no kernel directories, it makes no difference what else is registered.
     manager = _Manager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     if os.name == "posix":  # kernels that start together can pick the same TCP port
-        manager.transport, manager.ip = "ipc", str(sockets / "kernel")
+        manager.transport = "ipc"
+        manager.ip = str(sockets / "kernel")
     return NotebookClient(
         notebook,
         km=manager,

@@ -37,6 +37,7 @@ class ArrangeForPrint(SphinxPostTransform):
                 part.parent.remove(part)
 
     def unbox_long_admonitions(self) -> None:
+        """Take each proof and exercise out of its box, and set it under a small heading."""
         for box in list(self.document.findall(nodes.admonition)):
             if {"proof", "exercise"} & set(box["classes"]):
                 title, *body = box.children
@@ -52,19 +53,20 @@ class ArrangeForPrint(SphinxPostTransform):
                 part[0][:0] = [nodes.strong("", f"{title.astext()}."), nodes.Text(" ")]
 
     def drop_empty_paragraphs(self) -> None:
-        """An empty cell of a table would otherwise be two lines high."""
+        """Remove the empty paragraphs in tables, which would make an empty cell two lines high."""
         for paragraph in list(self.document.findall(nodes.paragraph)):
             if not paragraph.children and isinstance(paragraph.parent, nodes.entry):
                 paragraph.parent.remove(paragraph)
 
     def flatten_front_page(self) -> None:
-        """LaTeX would make a chapter of each section of the front page."""
+        """Turn the front page's sections into text under small headings, or each is a chapter."""
         front_page = self.document.next_node(nodes.section)
         for section in [child for child in front_page if isinstance(child, nodes.section)]:
             title, *body = section.children
             section.replace_self([nodes.rubric("", "", *title.children), *body])
 
     def add_parts(self) -> None:
+        """Start a LaTeX part at the first page under each caption of _toc.yml."""
         trees = self.env.tocs[self.config.root_doc].findall(addnodes.toctree)
         captions = {tree["includefiles"][0]: tree["caption"] for tree in trees if tree["caption"]}
         for page in list(self.document.findall(addnodes.start_of_file)):
@@ -74,12 +76,13 @@ class ArrangeForPrint(SphinxPostTransform):
 
 
 def add_style(app: Sphinx, config: Config) -> None:
+    """Have Sphinx copy our LaTeX style and its fonts to the folder where the PDF is typeset."""
     fonts = [FONTS / f"DejaVu{name}.ttf" for name in FONT_FILES]
     config.latex_additional_files = [*config.latex_additional_files, *map(str, [STYLE, *fonts])]
 
 
 def escape_title(app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
-    """Jupyter Book hands the title to LaTeX as it is, where & and % have other meanings."""
+    """Escape the book's title for LaTeX. Jupyter Book hands it over with any & or % as it is."""
     texescape.init()
     title = texescape.escape(app.config.html_title, app.config.latex_engine)
     app.config.latex_documents = [

@@ -20,6 +20,8 @@ _GITHUB = re.compile(
 
 @dataclass(frozen=True)
 class Repository:
+    """The repository that students read, and the addresses that follow from its own."""
+
     url: str = ""  # empty while it is not known
 
     @property
@@ -28,13 +30,14 @@ class Repository:
 
     @property
     def requirement(self) -> str:
-        """What pip installs the edition from."""
-        return self.url and f"git+{self.url}@{EDITION_BRANCH}"
+        """What pip installs the edition from, or "" while the repository is not known."""
+        return f"git+{self.url}@{EDITION_BRANCH}" if self.url else ""
 
     @property
     def pages_address(self) -> str:
         """Where GitHub serves the site, unless it has a domain of its own."""
-        if not (found := _GITHUB.fullmatch(self.url)):
+        found = _GITHUB.fullmatch(self.url)
+        if not found:
             return ""
         owner, name = found["name"].split("/")
         host = f"{owner.lower()}.github.io"
@@ -48,8 +51,12 @@ class Repository:
 
 
 def find_repository(root: Path, url: str = "") -> Repository:
-    """The repository for the book in `root`. The `url` comes from _config.yml."""
-    if match := _GITHUB.fullmatch(url or _own_address(root.resolve())):
+    """Find the repository for the book in `root`, by an address with no password in it.
+
+    The `url` comes from _config.yml. Without one, it is the book's own, if that is on GitHub.
+    """
+    address = url or _own_address(root.resolve())
+    if match := _GITHUB.fullmatch(address):
         return Repository(f"https://github.com/{match['name']}")
     if not url:
         return Repository()
@@ -57,10 +64,12 @@ def find_repository(root: Path, url: str = "") -> Repository:
     if parts.scheme not in ("https", "file") or not parts.path.strip("/"):
         raise ValueError("repository: url in _config.yml must be a repository's https:// address")
     host = parts.netloc.rpartition("@")[2] or "localhost"  # older pip needs a host for a file too
-    return Repository(f"{parts.scheme}://{quote(host, ':')}{quote(parts.path.rstrip('/'), '/%')}")
+    path = quote(parts.path.rstrip("/"), safe="/%")
+    return Repository(f"{parts.scheme}://{quote(host, safe=':')}{path}")
 
 
 def _own_address(root: Path) -> str:
+    """Ask GitHub Actions, or else git, for the address of the book's own repository, if any."""
     # The workflow publishes from the top of a repository. A copy in a folder is not there.
     if not (root / "requirements.txt").is_file():
         return ""

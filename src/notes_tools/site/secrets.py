@@ -12,6 +12,7 @@ LOGGER = logging.getLogger(__name__)
 
 
 def refuse_secrets(app: Sphinx, env: BuildEnvironment) -> None:
+    """Warn, and so fail the build, if a page or a file that it uses holds solutions or grades."""
     root = Path(app.srcdir)
     for name in sorted(env.found_docs):
         for used in [env.doc2path(name, base=False), *sorted(env.dependencies.get(name, ()))]:

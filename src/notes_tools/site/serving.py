@@ -6,6 +6,8 @@ from pathlib import Path
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    """Serve a folder's files quietly, and have the browser check each time for a newer one."""
+
     # The system's own table may lack these, and a browser runs no module of another type.
     extensions_map = {".js": "text/javascript", ".mjs": "text/javascript"}
 

@@ -1,4 +1,4 @@
-"""`jupyter-book build ROOT -W -n --keep-going`, which here ends a failure with no traceback."""
+"""Run `jupyter-book build ROOT -W -n --keep-going`, but end a failure with no traceback."""
 
 import sys
 from pathlib import Path
@@ -8,6 +8,7 @@ from sphinx.util.console import nocolor
 
 
 def main(root: Path, builder: str) -> int:
+    """Build the book in `root` as "html" or "latex", and return the exit status."""
     nocolor()
     failure = build_sphinx(
         root,

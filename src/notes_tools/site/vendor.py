@@ -24,12 +24,16 @@ class Unreachable(OSError):
 
 
 def cache_folder(name: str, pins: bytes) -> Path:
+    """Name the cache's folder for some files. Other pins, or versions, give another folder."""
     cache = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("notes-lib")).resolve()
     return cache / f"{name}-{hashlib.sha256(pins).hexdigest()[:16]}"
 
 
 def cached(name: str, pins: bytes, fill: Callable[[Path], object]) -> Path:
-    """The folder that `fill` made for these pins. It appears whole or not at all."""
+    """Return the cache's folder for these pins, and have `fill` make its files if it is not there.
+
+    The folder appears whole or not at all.
+    """
     folder = cache_folder(name, pins)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -91,9 +95,13 @@ def node(arguments: Sequence[str | Path], **environment: str) -> None:
 
 
 def _check(program: str, done: subprocess.CompletedProcess, wrong_pins: Sequence[str]) -> None:
-    """A file that differs from its pin must stop the build, not pass for a lost connection."""
+    """Raise ValueError if a download differs from its pins, and Unreachable if it failed otherwise.
+
+    `wrong_pins` are words by which the program reports the first, which must stop the build.
+    """
     if any(sign in done.stderr for sign in wrong_pins):
         raise ValueError(f"what {program} found does not match the pins:\n{done.stderr.strip()}")
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if "error" in line.lower()]
-        raise Unreachable(f"{program} could not download: {(errors or [done.stderr])[0].strip()}")
+        reason = errors[0] if errors else done.stderr
+        raise Unreachable(f"{program} could not download: {reason.strip()}")
