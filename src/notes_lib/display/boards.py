@@ -1,4 +1,4 @@
-"""The front page's boards: change a word, and see whether a transformer gets it right."""
+"""Boards on which a reader changes a word, and sees whether a transformer gets it right."""
 
 from typing import Any
 
@@ -35,14 +35,19 @@ def try_words(boards: dict[str, tuple[Task, Any, WordLike]]) -> None:
 
 
 def _table(question: str, task: Task, T: Any, start: WordLike) -> dict[str, Any]:
-    """The certified answer to every word, in dictionary order, so that a page needs no Python."""
-    first, letters = as_word(start), list(T.alphabet)
-    verdict = VERDICTS[f"{T(first):d}{task(first):d}"]  # T refuses a word that it cannot read
+    """Describe a board, with every word's certified answer, so that a page needs no Python."""
+    first = as_word(start, T.alphabet, T.n)
+    letters = list(T.alphabet)
+    verdict = VERDICTS[f"{T(first):d}{task(first):d}"]
     runtime.refuse_above(MAX_WORDS, len(letters) ** T.n, "words to answer in advance")
     words = list(all_words(letters, T.n))
-    answers, truths = ("".join(f"{judge(word):d}" for word in words) for judge in (T, task))
+    answers = "".join(f"{T(word):d}" for word in words)
+    truths = "".join(f"{task(word):d}" for word in words)
     wrong = sum(answer != truth for answer, truth in zip(answers, truths, strict=True))
-    tally = f"It is {f'wrong on {wrong} of' if wrong else 'right on all'} {len(words)} words."
+    if wrong:
+        tally = f"It is wrong on {wrong} of {len(words)} words."
+    else:
+        tally = f"It is right on all {len(words)} words."
     return {
         "question": question,
         "task": getattr(task, "__name__", ""),
@@ -57,10 +62,12 @@ def _table(question: str, task: Task, T: Any, start: WordLike) -> dict[str, Any]
 
 
 def _widget(tables: list[dict[str, Any]]) -> Any:
+    """The boards as a widget, in which a click on a letter changes it to the next one."""
     import ipywidgets  # only here, so that the site's build creates no widget
 
     def board(table: dict[str, Any]) -> Any:
-        letters, word = table["letters"], list(table["start"])
+        letters = table["letters"]
+        word = list(table["start"])
         words = list(all_words(letters, len(word)))
         tiles = [ipywidgets.Button(layout={"width": "2.6em"}) for _ in word]
         verdict = ipywidgets.Label()

@@ -11,6 +11,8 @@ _FIRST: Any = object()  # the default start; None could be one of the values
 
 
 class Control:
+    """A label, some values with their names, and the index of the one to start on."""
+
     def __init__(
         self, values: Iterable[Any] | Mapping[str, Any], *, label: str, value: Any = _FIRST
     ) -> None:
@@ -25,6 +27,7 @@ class Control:
         self.start = 0 if value is _FIRST else self._index(value)
 
     def _index(self, value: Any) -> int:
+        """The place of a value among the control's, given the value itself or its name."""
         if isinstance(value, str) and value in self.names:
             return self.names.index(value)
         if value not in self.values:

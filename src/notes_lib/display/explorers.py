@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from notes_lib import runtime
-from notes_lib.display import pictures, replacements, text
+from notes_lib.display import pictures, text
 from notes_lib.display.controls import Control, Slider
-from notes_lib.display.drawing_code import folded_drawing_code
 from notes_lib.display.output import FRAMES_FORMAT, SITE_FORMAT, publish, view_of
 from notes_lib.runtime import mode, refuse_above
 
@@ -66,7 +65,7 @@ def explore(draw: Draw, /, *, caption: str, **controls: Control) -> None:
         formats[SITE_FORMAT] = {**_description(explorer), **drawing}
     elif runtime.shell():
         picture = pictures.live_picture(figure, sentence)
-        publish(plain, view_of(_widget(explorer, figure, picture, sentence)))
+        publish(plain, view_of(_widget(explorer, picture, sentence)))
         publish("", {"text/html": _still(explorer, picture, sentence)})
         return
     publish(plain, formats)
@@ -85,7 +84,6 @@ class _Explorer:
         if len(self.controls) not in (1, 2):
             raise ValueError(f"an explorer has one or two controls, not {len(self.controls)}")
         self.start = tuple(control.start for control in self.controls.values())
-        self.drawings = replacements.in_force()  # the controls outlive the cell that replaced them
 
     def positions(self) -> list[Position]:
         """Every position of the controls, with the last control moving fastest."""
@@ -94,14 +92,15 @@ class _Explorer:
         return list(itertools.product(*map(range, sizes)))
 
     def name(self, position: Position) -> str:
+        """The controls' values as text, such as "n = 3, base = 2"."""
         settings = zip(self.controls.items(), position, strict=True)
         return ", ".join(f"{name} = {control.names[i]}" for (name, control), i in settings)
 
     def frame(self, position: Position) -> tuple[Figure, str]:
+        """Draw the figure for one position of the controls, and give it with its sentence."""
         settings = zip(self.controls.items(), position, strict=True)
         try:
-            with replacements.applied(self.drawings):
-                result = self.draw(**{name: control.values[i] for (name, control), i in settings})
+            result = self.draw(**{name: control.values[i] for (name, control), i in settings})
         except Exception as error:
             error.add_note(f"while drawing the frame {self.name(position)}")
             raise
@@ -111,6 +110,7 @@ class _Explorer:
 
 
 def _description(explorer: _Explorer) -> dict[str, Any]:
+    """Describe the explorer's caption and controls, as the website needs them."""
     return {
         "kind": "explorer",
         "caption": explorer.caption,
@@ -122,19 +122,18 @@ def _description(explorer: _Explorer) -> dict[str, Any]:
 
 
 def _for_site(explorer: _Explorer) -> dict[str, Any]:
+    """Describe the explorer with all its frames drawn. Only the first gets files to download."""
     positions = explorer.positions()
-    return {
-        **_description(explorer),
-        "start": positions.index(explorer.start),
-        "frames": [
-            {"sentence": said, "picture": pictures.site_picture(figure, said, at == explorer.start)}
-            for at in positions
-            for figure, said in [explorer.frame(at)]
-        ],
-    }
+    frames = []
+    for position in positions:
+        figure, sentence = explorer.frame(position)
+        picture = pictures.site_picture(figure, sentence, vector=position == explorer.start)
+        frames.append({"sentence": sentence, "picture": picture})
+    return {**_description(explorer), "start": positions.index(explorer.start), "frames": frames}
 
 
 def _still(explorer: _Explorer, picture: str, sentence: str) -> str:
+    """The first frame as HTML, which stands in for the widget when its kernel has gone."""
     parts = [
         "<p><em>This is the explorer's first frame. For its controls, run the cells up to this "
         "one.</em></p>",
@@ -145,10 +144,12 @@ def _still(explorer: _Explorer, picture: str, sentence: str) -> str:
     return f'<div class="notes-still">{"".join(parts)}</div>{STILL_STYLE}'
 
 
-def _widget(explorer: _Explorer, figure: Figure, first_picture: str, sentence: str) -> Any:
+def _widget(explorer: _Explorer, first_picture: str, sentence: str) -> Any:
+    """The explorer as a widget, which draws a new frame whenever a control moves."""
     import ipywidgets  # only here, so that the site's build creates no widget
 
-    inputs, rows = [], []
+    inputs = []
+    rows = []
     for control in explorer.controls.values():
         options = [text.as_plain(name) for name in control.names]
         if isinstance(control, Slider):
@@ -176,5 +177,4 @@ def _widget(explorer: _Explorer, figure: Figure, first_picture: str, sentence: s
     for widget in inputs:
         widget.observe(redraw, "index")
     caption = ipywidgets.HTMLMath(pictures.live_caption(explorer.caption))
-    code = [ipywidgets.HTML(folded)] if (folded := folded_drawing_code(figure)) else []
-    return ipywidgets.VBox([caption, *rows, picture, said, *code])
+    return ipywidgets.VBox([caption, *rows, picture, said])

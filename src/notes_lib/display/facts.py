@@ -14,7 +14,8 @@ def text_says(what: str, found: object, stated: object = True) -> None:
     >>> text_says("the number of labellings", 2**3, 8)
     >>> text_says("some labelling is missing", 6 < 2**3)
     """
-    found, stated = _plain(found), _plain(stated)
+    found = _plain(found)
+    stated = _plain(stated)
     if found == stated:
         return
     if stated is True:
@@ -27,7 +28,7 @@ def text_says(what: str, found: object, stated: object = True) -> None:
 
 
 def _plain(value: object) -> object:
-    """Python's own numbers and lists, which compare as wholes and print without their types."""
+    """Turn NumPy's values into Python's, which compare as wholes and print without their types."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

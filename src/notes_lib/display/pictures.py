@@ -12,7 +12,6 @@ import numpy as np
 
 from notes_lib import runtime
 from notes_lib.display import text
-from notes_lib.display.drawing_code import folded_drawing_code
 from notes_lib.display.output import SITE_FORMAT, publish
 from notes_lib.runtime import mode
 
@@ -32,7 +31,8 @@ def show(figure: Figure, *, caption: str, alt: str) -> None:
     >>> show(Figure(), caption="Nothing happens at $n = 0$.", alt="A blank figure.")
     Figure: Nothing happens at $n = 0$.
     """
-    caption, alt = text.checked(caption, "caption"), text.checked(alt, "alt")
+    caption = text.checked(caption, "caption")
+    alt = text.checked(alt, "alt")
     if not is_figure(figure):
         raise ValueError(f"show needs a matplotlib Figure, not {type(figure).__name__}")
     formats: dict[str, object] = {}
@@ -42,8 +42,7 @@ def show(figure: Figure, *, caption: str, alt: str) -> None:
     elif runtime.page:
         formats[SITE_FORMAT] = {"kind": "figure", "caption": caption, "figure": figure, "alt": alt}
     elif mode() == "live":
-        parts = live_picture(figure, alt), live_caption(caption), folded_drawing_code(figure)
-        formats["text/html"] = "".join(parts)
+        formats["text/html"] = live_picture(figure, alt) + live_caption(caption)
     else:
         render(figure, PIXELS_PER_INCH)  # some mistakes, such as bad mathtext, only show now
     publish(f"Figure: {caption}", formats)
@@ -115,7 +114,10 @@ def live_caption(caption: str) -> str:
 
 
 def _vector_files(figure: Figure) -> dict[str, str]:
-    """PDF and SVG in base64, the same on every run. Publishers refuse the default Type 3 fonts."""
+    """The figure as PDF and SVG in base64, the same on every run.
+
+    The PDF has Type 42 fonts, since publishers refuse the default Type 3.
+    """
     import matplotlib
 
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on the dates in TeX's fonts

@@ -44,12 +44,13 @@ def quiz(question: str, *, right: tuple[str, str], wrong: Sequence[tuple[str, st
 def _answer(pair: tuple[str, str], right: bool) -> dict[str, Any]:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise ValueError(f"an answer is a pair (answer, explanation), not {pair!r}")
-    said, why = text.checked(pair[0], "an answer"), text.checked(pair[1], "an explanation")
+    said = text.checked(pair[0], "an answer")
+    why = text.checked(pair[1], "an explanation")
     return {"text": said, "why": why, "right": right}
 
 
 def _html(question: str, answers: list[dict[str, Any]]) -> str:
-    """Only markup that JupyterLab keeps in a notebook that is not yet trusted."""
+    """The quiz as HTML, in markup that JupyterLab keeps even in a notebook that is not trusted."""
     lines = [f"<p><strong>Quiz.</strong> {text.as_html(question)}</p>"]
     for answer in answers:
         lines += [

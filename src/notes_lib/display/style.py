@@ -6,10 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from notes_lib.display import replacements
-
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+__all__ = ["ACCEPT","ALICE","AMBER","BOB","DASHES","GREY","INK","MARKERS","PALE","PURPLE","SKY","SMALL","WIDTH","figure","styled","widen"]
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -52,14 +52,12 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     def with_settings(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
         import matplotlib.figure
 
-        replacements.note_call(with_settings)
         with matplotlib.rc_context(SETTINGS):
             drawn = draw(*args, **kwargs)
-        if isinstance(drawn, matplotlib.figure.Figure):  # so that `show` can offer this code
+        if isinstance(drawn, matplotlib.figure.Figure):  # so that the page can offer this code
             vars(drawn).update(drawn_in=draw.__module__, drawn_by=draw.__name__)
         return drawn
 
-    replacements.note_original(with_settings)
     return with_settings
 
 
@@ -67,7 +65,10 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
 def figure(
     rows: int = 1, columns: int = 1, height: float = 3.4, **subplots: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes. It is not registered with pyplot, so nothing has to close it."""
+    """Make a figure of the book's width, and give it with its axes, as `pyplot.subplots` does.
+
+    It is not registered with pyplot, so nothing has to close it.
+    """
     from matplotlib.figure import Figure
 
     fig = Figure(figsize=(WIDTH, height), layout="constrained")
@@ -82,5 +83,8 @@ def widen(ax: Any, margin: float = 0.06) -> None:
     for axis, (least, most) in [("x", ax.dataLim.intervalx), ("y", ax.dataLim.intervaly)]:
         low, high = getattr(ax, f"get_{axis}lim")()
         room = margin * (max(high, most) - min(low, least))
-        limits = least - room if least < low else low, most + room if most > high else high
-        ax.set(**{f"{axis}lim": limits})
+        if least < low:
+            low = least - room
+        if most > high:
+            high = most + room
+        ax.set(**{f"{axis}lim": (low, high)})

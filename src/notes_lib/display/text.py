@@ -9,7 +9,7 @@ _MARKED = re.compile(r"`(?P<code>[^`]+)`|(?<!\\)\$(?P<maths>[^$\s](?:[^$]*[^$\s]
 
 
 def checked(text: object, name: str) -> str:
-    """The text on one line, or an error if there is none."""
+    """Check that there is some text, and put it on one line."""
     if not isinstance(text, str) or not text.strip():
         raise ValueError(f"{name} must be some text, not {text!r}")
     return " ".join(text.split())

@@ -38,14 +38,16 @@ def sources_of_sets(book: Book) -> dict[str, Path]:
 
 
 def refuse_stale_handouts(book: Book) -> None:
-    """Students would answer one set, and be graded on another."""
+    """Refuse a handout that its source does not give: students would be graded on another set."""
     sources = sources_of_sets(book)
     keys = {page: key_of(book.root / page) for page in sources}
     own_key = next((key for key in keys.values() if key != DEFAULT_KEY), DEFAULT_KEY)
     for page, source in sources.items():
-        handout, key = read_notebook(book.root / page), keys[page]
+        handout = read_notebook(book.root / page)
+        key = keys[page]
         if key == DEFAULT_KEY and own_key != DEFAULT_KEY:
-            key, fault = own_key, "does not have your course key yet"
+            key = own_key
+            fault = "does not have your course key yet"
         elif _questions(handout) != _questions(student_version(source, key)):
             fault = "is not what its source gives"
         else:
@@ -66,7 +68,7 @@ def _questions(handout: NotebookNode) -> list[tuple[str, object, object]]:
 
 
 def run_nbval(book: Book, variables: Mapping[str, str]) -> None:
-    """On every chapter, and on each set's source in the place of its unanswered handout."""
+    """Run nbval on every chapter, and on each set's source in the place of its blank handout."""
     pages = [book.root / page for page in book.pages if page.endswith(".ipynb")]
     notebooks = [page for page in pages if page.parent.name != UNEXECUTED_FOLDER]
     notebooks += sources_of_sets(book).values()
@@ -83,6 +85,7 @@ def run_nbval(book: Book, variables: Mapping[str, str]) -> None:
 
 
 def _check(notebook: Path, root: Path, env: Mapping[str, str]) -> Path:
+    """Run nbval on one notebook and give its path back, or raise a ValueError with the report."""
     command = [sys.executable, *NBVAL, f"--nbval-sanitize-with={IGNORED}", notebook.as_posix()]
     result = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
     if result.returncode not in (0, NO_CODE_CELLS):
@@ -97,8 +100,9 @@ def _check(notebook: Path, root: Path, env: Mapping[str, str]) -> Path:
 
 
 def _failed_cell(notebook: Path, report: str) -> str:
-    """nbval counts only the code cells, from 0."""
-    if not (found := re.search(r"::Cell (\d+)", report)):
+    """Name the cell that nbval's report blames. nbval counts only the code cells, from 0."""
+    found = re.search(r"::Cell (\d+)", report)
+    if not found:
         return ""
     cells = enumerate(read_notebook(notebook).cells, start=1)
     numbers = [number for number, cell in cells if cell.cell_type == "code"]

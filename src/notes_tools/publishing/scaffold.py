@@ -64,7 +64,8 @@ def init(target: Path) -> tuple[list[Path], list[Path]]:
         raise ValueError(f"{target} is a file, not a folder")
     sources = files_of(home(), PARTS) | dict(package_files())
     files = {name: path.read_bytes() for name, path in sources.items()}
-    written, kept = [], []
+    written = []
+    kept = []
     for name, contents in (files | {"README.md": README.encode()}).items():
         copy = target / name
         if copy.exists() or copy.is_symlink():
@@ -94,7 +95,7 @@ def package_files() -> Iterator[tuple[str, Path]]:
 
 
 def home() -> Path:
-    """A wheel holds the sources inside the package. An editable install has its checkout."""
+    """The folder with the book's sources: inside the package for a wheel, or else the checkout."""
     package = Path(notes_tools.__file__).parent
     for folder in (package, package.parents[1]):
         if (folder / "_toc.yml").is_file():

@@ -32,7 +32,8 @@ class OutputCache:
         checks = LIBRARY / "course" / "problems"  # only the problem sets import these
         library = [file for file in visible_files(LIBRARY) if checks not in file.parents]
         shared = _versions() + _digest(LIBRARY, library)
-        data = {home: _digest(home, _data_files(home)) for home in {c.parent for c in chapters}}
+        homes = {chapter.parent for chapter in chapters}
+        data = {home: _digest(home, _data_files(home)) for home in homes}
         self.notebooks = {path: kernel.read_notebook(path) for path in chapters}
         self.keys = {}
         for path, notebook in self.notebooks.items():
@@ -76,7 +77,7 @@ class OutputCache:
 
 
 def _data_files(folder: Path) -> Iterator[Path]:
-    """Whatever lies beside or below a chapter and is not a page."""
+    """The files beside or below a chapter that are not pages, such as its modules and data."""
     return (path for path in visible_files(folder) if path.suffix not in (".ipynb", ".md"))
 
 

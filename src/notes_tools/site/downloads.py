@@ -16,6 +16,7 @@ from notes_tools.site.repository import WHEEL, Repository
 def offer_library(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Add the library's wheel to the download menu of a notebook's page."""
     if context.get("page_source_suffix") != ".ipynb":
         return
     button = {
@@ -32,9 +33,11 @@ def offer_library(
 
 
 def write_downloads(app: Sphinx, error: Exception | None) -> None:
+    """Write the library's wheel, and put each page's portable copy in the place of its source."""
     if error or app.builder.name != "html":
         return
-    book, folder = read_book(Path(app.srcdir)), Path(app.outdir, "_sources")
+    book = read_book(Path(app.srcdir))
+    folder = Path(app.outdir, "_sources")
     folder.mkdir(exist_ok=True)
     (folder / WHEEL).write_bytes(library_wheel())
     for page in book.pages:

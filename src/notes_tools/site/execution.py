@@ -44,17 +44,15 @@ class Chapters:
         ]
 
     def insert_outputs(self, app: Sphinx, name: str, source: list[str]) -> None:
+        """Replace a chapter's source by its executed notebook, with the cells folded."""
         if name not in self.paths:
             return
         notebook = self.cache.executed(self.paths[name])
         opening = next(iter(kernel.code_cells(notebook)), None)
-        parts = [
-            (number, part)
-            for number, cell in enumerate(notebook.cells, start=1)
-            for part in (
-                folding.folded(cell, cell is opening) if cell.cell_type == "code" else [cell]
-            )
-        ]
+        parts = []
+        for number, cell in enumerate(notebook.cells, start=1):
+            pieces = folding.folded(cell, cell is opening) if cell.cell_type == "code" else [cell]
+            parts += [(number, piece) for piece in pieces]
         notebook.cells = [part for _, part in parts]
         # So that a message counts the cells as the author's file has them.
         notebook.metadata.source_map = [number * LINES_PER_CELL for number, _ in parts]

@@ -31,7 +31,14 @@ def closing_calls(source: str) -> tuple[list[str], int]:
                 statements.pop()
             case _:
                 break
-    return names, (statements[-1].end_lineno or 0) if statements else 0
+    return names, _last_line(statements)
+
+
+def _last_line(statements: list[ast.stmt]) -> int:
+    """The number of the line on which the statements end, or 0 if there are none."""
+    if not statements:
+        return 0
+    return statements[-1].end_lineno or 0
 
 
 def is_quiz(cell: NotebookNode) -> bool:
@@ -44,7 +51,8 @@ def folded(cell: NotebookNode, opening: bool = False) -> list[NotebookNode]:
 
     A cell of nothing but imports is folded too, as are the imports that head the `opening` cell.
     """
-    lines, tags = cell.source.split("\n"), cell.metadata.get("tags", [])
+    lines = cell.source.split("\n")
+    tags = cell.metadata.get("tags", [])
     statements = _statements(cell.source)
     rest = [s for s in statements if not isinstance(s, ast.Import | ast.ImportFrom)]
     if "remove-input" in tags or "remove-cell" in tags:
@@ -54,13 +62,15 @@ def folded(cell: NotebookNode, opening: bool = False) -> list[NotebookNode]:
     if "hide-input" in tags:
         return [cell]
     heading = statements[: statements.index(rest[0])] if opening and rest else []
-    if heading and (end := heading[-1].end_lineno or 0) < rest[0].lineno:
+    end = _last_line(heading)
+    if heading and end < rest[0].lineno:
         code = _part(cell, lines[end:], "", cell.outputs, cell.metadata)
         return [_imports(cell, lines[:end], role="imports"), *_with_calls_folded(code)]
     return _with_calls_folded(cell)
 
 
 def _with_calls_folded(cell: NotebookNode) -> list[NotebookNode]:
+    """Cut the display calls that end a cell, with their outputs, into a folded cell."""
     names, lines_before = closing_calls(cell.source)
     displays = [i for i, out in enumerate(cell.outputs) if SITE_FORMAT in out.get("data", {})]
     if not names or len(displays) < len(names):
@@ -84,6 +94,7 @@ def _imports(cell: NotebookNode, lines: list[str], role: str) -> NotebookNode:
 def _part(
     cell: NotebookNode, lines: list[str], role: str, outputs: list[NotebookNode], metadata: dict
 ) -> NotebookNode:
+    """A new cell with some of this one's lines, which records where it was cut from, and why."""
     whole = cell.metadata.get(PART, {}).get("of", cell.get("id"))
     metadata = {**metadata, PART: {"of": whole, "role": role}}
     return new_code_cell("\n".join(lines).strip(), outputs=outputs, metadata=metadata)

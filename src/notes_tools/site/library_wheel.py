@@ -26,6 +26,7 @@ def library_wheel() -> bytes:
 
 
 def _description() -> str:
+    """The text of the wheel's METADATA, taken from the installed package."""
     whole = metadata.metadata("notes-lib")
     lines = [f"{key}: {whole[key]}" for key in ("Name", "Version", "Summary", "Requires-Python")]
     lines += [f"Requires-Dist: {requirement}" for requirement in library_requirements()]
@@ -33,5 +34,6 @@ def _description() -> str:
 
 
 def _recorded(name: str, contents: bytes) -> str:
+    """A file's line in the wheel's RECORD."""
     digest = base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).rstrip(b"=").decode()
     return f"{name},sha256={digest},{len(contents)}\n"

@@ -10,6 +10,7 @@ from functools import partial
 import nbformat
 
 from notes_tools.site import markdown
+from notes_tools.site.chapter_modules import carrying_cell
 from notes_tools.site.contents import Book, page_file
 from notes_tools.site.cutting import Page
 from notes_tools.site.repository import WHEEL, Repository
@@ -25,6 +26,7 @@ import importlib.util
 if importlib.util.find_spec("notes_lib") is None:
     %pip install --quiet "REQUIREMENT"
     importlib.invalidate_caches()"""
+_FOR_MODULES = "\n\nimport notes_lib.display  # the next cell needs it"
 INSTALL_CELL = re.compile(
     f"(?:{re.escape(_FROM_GIT)}|{re.escape(_FROM_WHEEL)})"
     + re.escape(_INSTALL).replace("REQUIREMENT", r'[^"\n]+')
@@ -49,11 +51,16 @@ def portable_text(book: Book, name: str, repository: Repository) -> str:
     notebook = nbformat.reads(copy, as_version=4)
     comment = _FROM_GIT if repository.url else _FROM_WHEEL
     source = comment + _INSTALL.replace("REQUIREMENT", repository.requirement or WHEEL)
+    modules = carrying_cell(notebook, page.file.parent)
+    if modules:
+        source += _FOR_MODULES
+        notebook.cells.insert(0, modules)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(source, id="install"))
     return nbformat.writes(notebook) + "\n"
 
 
 def _embedded(page: Page, picture: re.Match[str]) -> str:
+    """A picture's markup, with the file itself in the place of its local address."""
     file = markdown.local_path(markdown.address_in(picture), page.file, page.book.root)
     if not (file and file.is_file()):
         return picture[0]
@@ -62,7 +69,7 @@ def _embedded(page: Page, picture: re.Match[str]) -> str:
 
 
 def _far(page: Page, repository: Repository, link: re.Match[str]) -> str:
-    """A link to another page leads to that page's copy. If it has no address, only words stay."""
+    """Point a link at the other page's copy. If that has no address, keep only the link's words."""
     path = markdown.local_path(link["target"], page.file, page.book.root)
     if path is None or link["mark"]:
         return link[0]
@@ -73,14 +80,16 @@ def _far(page: Page, repository: Repository, link: re.Match[str]) -> str:
 
 
 def without_myst(text: str) -> str:
-    """A box becomes a quotation under its title, and a dropdown a <details> element."""
+    """Turn each box into a quotation under its title, and each dropdown into <details>."""
     return "\n".join(_converted(iter(text.split("\n"))))
 
 
 def _converted(lines: Iterator[str], closing: str | None = None) -> Iterator[str]:
+    """The lines up to the fence `closing`, with the boxes among them converted."""
     is_code = False
     for line in lines:
-        is_code ^= line.startswith("```")
+        if line.startswith("```"):
+            is_code = not is_code
         if not is_code and line.rstrip() == closing:
             return
         if not is_code and (box := _OPENING.fullmatch(line.rstrip())):
@@ -93,11 +102,14 @@ def _converted(lines: Iterator[str], closing: str | None = None) -> Iterator[str
 
 
 def _box(kind: str, title: str, body: list[str]) -> list[str]:
+    """The lines of plain Markdown that stand for one box."""
     if kind == "dropdown":
         summary = f"<summary><b>{html.escape(title)}</b> (click to open)</summary>"
         return ["", "<details>", summary, "", *body, "", "</details>", ""]
     if kind != "admonition":  # a note or a warning, whose text may start on the first line
-        title, body = kind.capitalize(), [title, *body] if title else body
+        if title:
+            body = [title, *body]
+        title = kind.capitalize()
     # Notebook editors take a formula's lines as they stand, with any > that begins them.
     text = re.sub(r"(?s)\$\$.*?\$\$", lambda maths: _on_one_line(maths[0]), "\n".join(body))
     quoted, fold, rest = text.partition("\n<details>")

@@ -1,6 +1,7 @@
 """Tell each notebook's web page what its cells are, and where Python is."""
 
 import json
+import posixpath
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from sphinx.errors import SphinxError
 from sphinx.util.typing import ExtensionMetadata
 
 from notes_tools.site import vendor
+from notes_tools.site.chapter_modules import modules_in
 from notes_tools.site.folding import PART
 from notes_tools.site.runner import drawing_wheels, python_files
 
 RECORD = "runner"  # the entry in a page's metadata
-SCRIPTS = ("run.keys.js", "run.texts.js", "run.plain.js", "run.js")
+SCRIPTS = ("run.keys.js", "run.moved.js", "run.texts.js", "run.plain.js", "run.js")
 
 
 class RuntimeFailure(SphinxError):
@@ -47,7 +49,9 @@ def mark_cells(app: Sphinx, name: str, source: list[str]) -> None:
 
 
 def _description(cell: NotebookNode, whole: str, role: str) -> dict[str, Any]:
-    tags, grading = cell.metadata.get("tags", []), cell.metadata.get("nbgrader", {})
+    """Describe a cell to the page. `whole` is the id of the cell that it was cut from."""
+    tags = cell.metadata.get("tags", [])
+    grading = cell.metadata.get("nbgrader", {})
     flags = {
         "hidden": "remove-input" in tags or "remove-cell" in tags,
         "mayFail": "raises-exception" in tags,
@@ -61,6 +65,7 @@ def _description(cell: NotebookNode, whole: str, role: str) -> dict[str, Any]:
 
 
 def _mark(cell: NotebookNode, tag: str) -> None:
+    """Give the cell's element a class: by a tag if it is code, and else by a container."""
     if cell.cell_type == "code":
         cell.metadata["tags"] = [*cell.metadata.get("tags", []), tag]
     else:
@@ -73,10 +78,13 @@ def write_runtime(app: Sphinx, env: BuildEnvironment) -> list[str]:
     pages = [name for name in env.found_docs if RECORD in env.metadata[name]]
     if app.builder.name != "html" or not pages:
         return []
-    before, manifest = getattr(env, "runner_manifest", None), None
+    before = getattr(env, "runner_manifest", None)
+    manifest = None
     try:
+        homes = sorted(set(map(posixpath.dirname, pages)))
+        modules = {home: modules_in(Path(app.srcdir, home)) for home in homes}
         drawing = drawing_wheels.find(drawing_wheels.settle(""))
-        manifest = python_files.write(Path(app.outdir), drawing)
+        manifest = python_files.write(Path(app.outdir), drawing, modules)
     except vendor.Unreachable as error:
         python_files.remove(Path(app.outdir))
         print(f"The site will have no Run buttons, since {error}", flush=True)
@@ -90,10 +98,14 @@ def write_runtime(app: Sphinx, env: BuildEnvironment) -> list[str]:
 def add_runner(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: object
 ) -> None:
+    """Give a notebook's page the description of its cells, and the scripts that run them."""
     page = app.env.metadata.get(name, {}).get(RECORD)
     manifest = getattr(app.env, "runner_manifest", None)
     if page and manifest:
-        data = json.dumps({**page, "runtime": manifest}, separators=(",", ":"))
+        runtime = dict(manifest)
+        own_modules = runtime.pop("modules")[posixpath.dirname(name)]
+        runtime["atStart"] = [*runtime["atStart"], own_modules]
+        data = json.dumps({**page, "runtime": runtime}, separators=(",", ":"))
         body = data.replace("<", "\\u003c")  # so that no cell's text can end the element
         app.add_js_file(None, body=body, type="application/json", id="runner-page")
         for script in SCRIPTS:  # ahead of MathJax, which is large, and of the theme's shortcuts
@@ -111,4 +123,4 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("env-updated", write_runtime)
     # After the filter for unused scripts, which would search the cells' text for their names.
     app.connect("html-page-context", add_runner, priority=950)
-    return {"env_version": 2, "parallel_read_safe": False, "parallel_write_safe": True}
+    return {"env_version": 3, "parallel_read_safe": False, "parallel_write_safe": True}

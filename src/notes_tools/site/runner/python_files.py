@@ -27,8 +27,6 @@ AT_START = ("numpy", "python_flint", "ipython", "traitlets", "pygments", "matplo
 ONLY_FOR_DRAWING = ("contourpy", "cycler", "fonttools", "packaging", "pyparsing", "python_dateutil")
 NEVER_RUN = re.compile(r"/tests?/|\.(pyi|pxd|h|a)$")  # in a wheel
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json")
-# In an installed package these lie inside notes_lib, and coursework holds the solutions.
-NOT_THE_HELPER = {"book", "coursework", "_config.yml", "_toc.yml", "cli.py", "site"}
 
 BUNDLE = """
 const { ENTRY, OUTPUT, NODE_PATH } = process.env;
@@ -43,8 +41,13 @@ def pyodide_folder() -> Path:
     return vendor.npm_packages(HERE) / "pyodide"
 
 
-def write(site: Path, drawing_wheels: Sequence[Path]) -> dict[str, Any]:
-    """Write the runtime, and return the manifest from which a page loads it."""
+def write(
+    site: Path, drawing_wheels: Sequence[Path], modules: Mapping[str, Mapping[str, str]]
+) -> dict[str, Any]:
+    """Write the runtime, and return the manifest from which a page loads it.
+
+    `modules` holds the chapters' own modules, for each folder of notebooks.
+    """
     pyodide = pyodide_folder()
     pinned = vendor.wheels(HERE / "wheels.txt", python=PYTHON, platform=PLATFORM)
     wheels = {wheel.name.split("-")[0]: wheel for wheel in [*pinned, *drawing_wheels]}
@@ -53,15 +56,16 @@ def write(site: Path, drawing_wheels: Sequence[Path]) -> dict[str, Any]:
     files: dict[str, bytes] = {}
 
     def add(name: str, contents: bytes) -> str:
+        """Note a file to write, and give its name, which now holds a hash of its contents."""
         stem, suffix = name.rsplit(".", 1)
         name = f"{stem}-{hashlib.sha256(contents).hexdigest()[:12]}.{suffix}"
         files[name] = contents
         return name
 
-    home = f"pyodide-{json.loads((pyodide / 'package.json').read_bytes())['version']}/"
-    files |= {home + name: (pyodide / name).read_bytes() for name in PYODIDE_FILES}
-    files[home + "pyodide.asm.wasm.bin"] = _packed(pyodide / "pyodide.asm.wasm")
-    files[home + bytecode.STANDARD_LIBRARY] = bytecode.standard_library(pyodide)
+    core = f"pyodide-{json.loads((pyodide / 'package.json').read_bytes())['version']}/"
+    files |= {core + name: (pyodide / name).read_bytes() for name in PYODIDE_FILES}
+    files[core + "pyodide.asm.wasm.bin"] = _packed(pyodide / "pyodide.asm.wasm")
+    files[core + bytecode.STANDARD_LIBRARY] = bytecode.standard_library(pyodide)
     files["licences.txt"] = _licences(pyodide.parent)
     at_start = [add(wheels[name].name, _prepared(wheels.pop(name))) for name in AT_START]
     at_start.append(add("notes_lib.zip", library_archive()))
@@ -72,13 +76,14 @@ def write(site: Path, drawing_wheels: Sequence[Path]) -> dict[str, Any]:
     manifest = {
         "page": add("page.js", _script(HERE / "page" / "main.js", pyodide.parent)),
         "worker": add("worker.js", _script(HERE / "worker" / "worker.js", pyodide.parent)),
-        "pyodide": home,
+        "pyodide": core,
         "atStart": at_start,
         "onImport": on_import,
-        "bytes": sum(len(files[name]) for name in [*at_start, home + "pyodide.asm.wasm.bin"]),
+        "modules": {home: add("figures.zip", _zipped(code)) for home, code in modules.items()},
+        "bytes": sum(len(files[name]) for name in [*at_start, core + "pyodide.asm.wasm.bin"]),
     }
     remove(site)
-    (site / FOLDER / home).mkdir(parents=True)
+    (site / FOLDER / core).mkdir(parents=True)
     for name, contents in files.items():
         (site / FOLDER / name).write_bytes(contents)
     return manifest
@@ -88,16 +93,11 @@ def remove(site: Path) -> None:
     shutil.rmtree(site / FOLDER, ignore_errors=True)
 
 
-def library_archive(package: Path = Path(notes_lib.__file__).parent) -> bytes:
-    """The helper alone, as a zip file."""
-    paths = {path.relative_to(package): path for path in visible_files(package)}
-    return _zipped(
-        {
-            f"notes_lib/{inside.as_posix()}": path.read_bytes()
-            for inside, path in paths.items()
-            if inside.parts[0] not in NOT_THE_HELPER
-        }
-    )
+def library_archive() -> bytes:
+    """The package notes_lib, as a zip file."""
+    package = Path(notes_lib.__file__).parent
+    files = {path.relative_to(package.parent).as_posix(): path for path in visible_files(package)}
+    return _zipped({name: path.read_bytes() for name, path in files.items()})
 
 
 def _shell_archive() -> bytes:
@@ -121,8 +121,8 @@ def _prepared(wheel: Path) -> bytes:
     return (vendor.cached("prepared", b"".join(pins), prepare) / "wheel").read_bytes()
 
 
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    """With no dates, so that the same files give the same bytes."""
+def _zipped(files: Mapping[str, bytes | str]) -> bytes:
+    """Zip the files, with no dates, so that the same files give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, contents in files.items():
@@ -137,7 +137,7 @@ def _top_modules(wheel: Path) -> list[str]:
 
 
 def _packed(wasm: Path) -> bytes:
-    """Compressed here, since many hosts would send all its 10 MB as they are."""
+    """Compress the interpreter, since many hosts would send all its 10 MB as they are."""
     contents = wasm.read_bytes()
 
     def pack(folder: Path) -> None:

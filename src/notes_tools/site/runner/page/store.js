@@ -1,6 +1,7 @@
 // A page's edits in localStorage. docs/runner.md gives the format; every version must stay readable.
+/* global notesMigrated */
 
-const VERSION = 1;
+const VERSION = 2;
 
 const isEdit = (edit) => typeof edit?.source === "string" && typeof edit.original === "string";
 
@@ -30,10 +31,12 @@ export class Store {
       // Refused below, with the other ways of being damaged.
     }
     if (record?.version > VERSION) throw new Unreadable("were stored by a later edition");
-    if (record?.version !== VERSION || !record.cells || !Object.values(record.cells).every(isEdit)) {
+    const isKnown = [1, VERSION].includes(record?.version);
+    if (!isKnown || !record.cells || !Object.values(record.cells).every(isEdit)) {
       throw new Unreadable("are damaged");
     }
-    return new Map(Object.entries(record.cells));
+    const upToDate = record.version === 1 ? notesMigrated : (edit) => edit;
+    return new Map(Object.entries(record.cells).map(([key, edit]) => [key, upToDate(edit)]));
   }
 
   /** Store one cell's edit, or with null drop it. Another tab's edits to other cells stay. */

@@ -1,5 +1,5 @@
 // The buttons of a first view. Using one fetches the editor and the rest of the runner.
-/* global notesRunner, NotesPlainField, NotesTexts */
+/* global notesMigrated, notesRunner, NotesPlainField, NotesTexts */
 (() => {
   "use strict";
 
@@ -47,8 +47,10 @@
   function ownText(key) {
     texts.read();
     const draft = texts.drafts.findLast((entry) => entry.key === key);
+    if (draft) return draft.source;
     try {
-      return draft?.source ?? JSON.parse(storedEdits()).cells[key].source;
+      const { version, cells } = JSON.parse(storedEdits());
+      return (version === 1 ? notesMigrated(cells[key]) : cells[key]).source;
     } catch {
       return undefined;
     }

@@ -1,9 +1,10 @@
 // The texts of a page that are in no cell: earlier ones, and drafts typed before the editor came.
 // Each has its own entry in localStorage, so no tab overwrites another's. See docs/runner.md.
+/* global notesMigrated */
 window.NotesTexts = (() => {
   "use strict";
 
-  const VERSION = 1;
+  const VERSION = 2;
   const SLIP = 10; // characters; to delete fewer is only to correct
   const MAX_PARTIAL = 30; // for each cell, so that a term's deletions leave room for its work
 
@@ -22,6 +23,7 @@ window.NotesTexts = (() => {
     try {
       const entry = JSON.parse(localStorage.getItem(name));
       const isWhole = typeof entry.source === "string" && typeof entry.key === "string";
+      if (entry.version === 1 && isWhole) return [[name, notesMigrated(entry)]];
       return entry.version === VERSION && isWhole ? [[name, entry]] : [];
     } catch {
       return []; // a damaged entry is left alone

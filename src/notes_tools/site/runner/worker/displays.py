@@ -52,13 +52,14 @@ def _frame(figure: Any, sentence: str) -> Message:
 
 
 def _picture(figure: Any, alt: str) -> Message | None:
+    """Describe a figure to the page, with the function that drew it. None if it was not drawn."""
     if figure is UNDRAWN:
         UNDRAWN.is_owed = False
         return None
     width, height = pictures.size_on_page(figure)
     picture = {"png": pictures.live_png(figure), "width": width, "height": height}
-    if (module := getattr(figure, "drawn_in", "")).startswith(FIGURES):
-        picture["drawing"] = {"module": module.removeprefix(FIGURES), "function": figure.drawn_by}
+    if getattr(figure, "drawn_in", "").startswith(FIGURES):
+        picture["drawing"] = {"module": figure.drawn_in, "function": figure.drawn_by}
     return {**picture, "alt": text.as_plain(alt)}
 
 

@@ -1,5 +1,6 @@
 """Imports that put off their cost: a wheel is fetched, and a figure module run, on first use."""
 
+import re
 import zipfile
 from collections.abc import Callable
 from importlib import invalidate_caches
@@ -8,17 +9,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from notes_lib.display import replacements
+from notes_lib.display.carried import PACKAGE
 
 from .undrawn import UndrawnLoader
 
-FIGURES = f"{replacements.PACKAGE}."
+FIGURES = f"{PACKAGE}."
 MATPLOTLIB = ("matplotlib", "mpl_toolkits", "pylab")
+IMPORTS_MATPLOTLIB = re.compile(rf"^(from|import) ({'|'.join(MATPLOTLIB)})\b", re.MULTILINE)
 PACKAGES = Path(__file__).parents[1]
 
 
 class FigureModule(ModuleType):
-    """It runs when it is first used, since it imports Matplotlib."""
+    """A module that draws. It runs only when it is first used, since Matplotlib is large."""
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("__"):
@@ -40,6 +42,7 @@ class FigureLoader(SourceFileLoader):
 
 
 def _run_once(module: Any) -> None:
+    """Run the code of a figure module, unless that has been done."""
     if not vars(module).pop("__waiting__", False):
         return
     try:
@@ -49,26 +52,41 @@ def _run_once(module: Any) -> None:
         raise
 
 
+def _figure_module(name: str, path: Any) -> ModuleSpec | None:
+    """How to load a chapter's module that imports Matplotlib. None for any other module."""
+    spec = PathFinder.find_spec(name, path) if name.startswith(FIGURES) else None
+    if spec is None or spec.origin is None:
+        return None
+    if not IMPORTS_MATPLOTLIB.search(Path(spec.origin).read_text("utf-8")):
+        return None
+    spec.loader = FigureLoader(name, spec.origin)
+    return spec
+
+
 class Finder:
     """`wheels` maps a module to its wheel. `fetch(wheel, path)` saves one, or says why not."""
 
     def __init__(self, wheels: dict[str, str], fetch: Callable[[str, str], str]) -> None:
-        self.wheels, self.fetch = wheels, fetch
+        self.wheels = wheels
+        self.fetch = fetch
         self.can_draw = "matplotlib" in wheels
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        only_draws = name.startswith(FIGURES) or name.partition(".")[0] in MATPLOTLIB
+        """Fetch a module's wheel, or put off or stand in for what draws. None leaves it to Python."""
         if name in self.wheels:
             self._install(self.wheels[name])
-        elif only_draws and not self.can_draw:
+            return None
+        spec = _figure_module(name, path)
+        only_draws = spec is not None or name.partition(".")[0] in MATPLOTLIB
+        if only_draws and not self.can_draw:
             return ModuleSpec(name, UndrawnLoader(), is_package=True)
-        elif name.startswith(FIGURES) and (spec := PathFinder.find_spec(name, path)):
-            spec.loader = FigureLoader(name, str(spec.origin))
-            return spec
-        return None
+        return spec
 
     def _install(self, wheel: str) -> None:
-        """Installed files outlive a restored state, so an emptied wheel records that it is done."""
+        """Fetch and unpack a wheel, unless that has been done.
+
+        Installed files outlive a restored state, so the record of that is the emptied wheel.
+        """
         record = PACKAGES / wheel
         if not record.exists() or record.stat().st_size:
             if failure := self.fetch(wheel, str(record)):

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from notes_lib import runtime
-from notes_lib.display.drawing_code import drawing_code
 from notes_lib.display.pictures import show_bare_figures
 
 from .chance import global_generators
 from .channel import Channel, Message, Stream
 from .displays import Displays
+from .drawing_code import drawing_code
 from .imports import Finder
 from .integers import widen_numpy
 from .loop import Loop
