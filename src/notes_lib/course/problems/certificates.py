@@ -14,7 +14,7 @@ from notes_lib.words import Word, all_words, as_word
 
 
 def whose(student_id: str) -> str:
-    """What the set-up cell prints."""
+    """The sentence with which the set-up cell says whose instances follow."""
     if not str(student_id).strip():
         return "STUDENT_ID is blank, so these are practice instances. Fill it in to get your own."
     return f"These are the instances of {str(student_id).strip()}."
@@ -32,6 +32,7 @@ def reading(answer: Any, what: str) -> Iterator[None]:
 
 
 def read_numbers(answer: Any, shape: tuple[int | None, ...], what: str) -> np.ndarray:
+    """The answer as an array of exact numbers with this shape. `what` describes it in a message."""
     with reading(answer, what):
         return exact_array(answer, "it", shape)
 
@@ -42,6 +43,7 @@ def read_word(answer: Any, alphabet: Sequence[int] | None, n: int) -> Word:
 
 
 def read_mlp(answer: Any, d: int, neurons: int) -> MLP:
+    """A fresh copy of the answer, which must be an MLP within the budgets of inputs and neurons."""
     with reading(answer, "an MLP"):
         if not isinstance(answer, MLP):
             raise ValueError(f"it is {shown(answer)}")
@@ -56,6 +58,7 @@ def read_mlp(answer: Any, d: int, neurons: int) -> MLP:
 def read_transformer(
     answer: Any, n: int, alphabet: Sequence[int], d: int, neurons: int
 ) -> OneLayerTransformer:
+    """A fresh copy of the answer on this alphabet. It must be a transformer within the budgets."""
     with reading(answer, f"a OneLayerTransformer with n = {n} and the letters {list(alphabet)}"):
         if not isinstance(answer, OneLayerTransformer):
             raise ValueError(f"it is {shown(answer)}")
@@ -71,7 +74,10 @@ def verb(accepts: bool) -> str:
 
 
 def check_every_word(T: OneLayerTransformer, task: Callable[[Word], bool], advice: str) -> None:
-    """`advice` is for a transformer that accepts too much."""
+    """Raise a `Mistake`, with the first wrong word, unless T agrees with the task on every word.
+
+    `advice` is for a transformer that accepts too much.
+    """
     words = list(all_words(T.alphabet, T.n))
     wrong = [word for word in words if T(word) != task(word)]
     if not wrong:

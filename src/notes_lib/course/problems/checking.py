@@ -4,6 +4,7 @@ import copy
 import inspect
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from notes_lib.course.problems.kinds import wrong_type
 Case = Mapping[str, Any]  # a function's arguments, in order, by name
 
 SHOWN_CHARACTERS = 700
+VOTING_CASES = 5  # how many inputs are tried before a common mistake is blamed
 
 
 class Mistake(AssertionError):
     """An answer that earns no points. The message is for the student."""
 
     def _render_traceback_(self) -> list[str]:
-        """Jupyter shows this in place of a traceback through the checker."""
+        """The lines that Jupyter shows in place of a traceback through the checker."""
         return [f"Not yet. {self}"]
 
 
@@ -31,20 +33,24 @@ def shown(value: Any) -> str:
 
 
 def _literal(value: Any) -> str:
+    """A value written as Python, in full. A function is given by its docstring, if it has one."""
     if isinstance(value, np.ndarray):
         return f"np.array({value.tolist()})"
     if isinstance(value, np.generic):
         return repr(value.item())
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, tuple) and len(value) == 1:
+        return f"({_literal(value[0])},)"
     if isinstance(value, tuple):
-        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+        return f"({', '.join(map(_literal, value))})"
     if inspect.isfunction(value) and value.__doc__:
         return f"a function: {value.__doc__}"
     return repr(value)
 
 
 def failing_input(case: Case) -> str:
+    """The part of a message that lists a case's arguments, one to a line."""
     return "The input was\n" + "\n".join(f"    {name} = {shown(case[name])}" for name in case)
 
 
@@ -54,7 +60,8 @@ def attempt(function: Any, case: Case) -> Any:
         raise Mistake(f"The answer should be a function, but it is {shown(function)}.")
     # In the marking, the function lives in another process, and has to be watched there.
     watch = getattr(type(function), "watched_call", watched_call)
-    result, objection, error = watch(function, copy.deepcopy(list(case.values())))
+    arguments = copy.deepcopy(list(case.values()))
+    result, objection, error = watch(function, arguments)
     if objection:
         raise Mistake(objection)
     if error:
@@ -65,10 +72,14 @@ def attempt(function: Any, case: Case) -> Any:
 
 
 def watched_call(function: Any, arguments: list[Any]) -> tuple[Any, str, str]:
-    """The result; why the call earns nothing, whatever its input; and the error that it raised."""
-    given = [f if inspect.isfunction(f) else type(f).__call__ for f in arguments if callable(f)]
-    watch = LibraryWatch(f.__code__ for f in given)
-    result, objection, failure = None, "", None
+    """Call a student's function while watching for calls to the library.
+
+    Return its result, the reason why it earns nothing whatever its input, and a description of
+    the error that it raised. Each text is empty if there is nothing to say.
+    """
+    watch = LibraryWatch(_code_of(argument) for argument in arguments if callable(argument))
+    result = None
+    failure = None
     try:
         with np.errstate(all="ignore"), watch:
             result = function(*arguments)
@@ -78,26 +89,43 @@ def watched_call(function: Any, arguments: list[Any]) -> tuple[Any, str, str]:
         raise
     except Exception as error:
         failure = error
+    description = _described(failure) if failure else ""
+    return result, _objection(watch, failure), description
+
+
+def _code_of(function: Any) -> CodeType:
+    """The code that runs when a function, or an object with `__call__`, is called."""
+    if inspect.isfunction(function):
+        return function.__code__
+    return type(function).__call__.__code__
+
+
+def _objection(watch: LibraryWatch, failure: Exception | None) -> str:
+    """Why a watched call earns nothing whatever its input, or else an empty string."""
     if watch.called:
-        objection = (
+        return (
             f"Your function calls the library's {watch.called}, which earns nothing. "
             "Use only NumPy and Python's standard library."
         )
-    elif isinstance(failure, NotImplementedError):
-        objection = "There is no answer yet: replace the line `raise NotImplementedError()`."
-    elif watch.interrupted and not failure:
-        objection = "Your function changed Python's trace hook. Remove any breakpoint from it."
-    return result, objection, _described(failure) if failure else ""
+    if isinstance(failure, NotImplementedError):
+        return "There is no answer yet: replace the line `raise NotImplementedError()`."
+    if watch.interrupted and not failure:
+        return "Your function changed Python's trace hook. Remove any breakpoint from it."
+    return ""
 
 
 def _described(error: Exception) -> str:
-    frames = traceback.extract_tb(error.__traceback__)[1:]
+    """The error's type and message, with the last line of the student's code that it passed."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]  # the first frame is the checker's
     lines = [frame.line for frame in frames if frame.filename == frames[0].filename and frame.line]
-    return f"{type(error).__name__}: {error}" + (f"\nin the line `{lines[-1]}`" if lines else "")
+    description = f"{type(error).__name__}: {error}"
+    if lines:
+        description += f"\nin the line `{lines[-1]}`"
+    return description
 
 
 def close(result: Any, wanted: Any) -> bool:
-    """Equal in shape, and equal up to the rounding errors of float64."""
+    """Are the two equal in shape, and equal up to the rounding errors of float64?"""
     try:
         array = np.array(result, dtype=float)
     except (TypeError, ValueError, OverflowError):
@@ -106,11 +134,12 @@ def close(result: Any, wanted: Any) -> bool:
 
 
 def equal(result: Any, wanted: Any) -> bool:
-    """Exactly equal. Lists, tuples and arrays count as the same kind of thing."""
+    """Are the two exactly equal? Lists, tuples and arrays count as the same kind of thing."""
     return _plain(result) == _plain(wanted)
 
 
 def _plain(value: Any) -> Any:
+    """The value with each list and array made a tuple, and each NumPy number a Python one."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
@@ -132,7 +161,9 @@ def check_function(
     cases = list(cases)
 
     def result_of(number: int, slip: str) -> Any:
-        return expected(**cases[number], **({"slip": slip} if slip else {}))
+        if slip:
+            return expected(**cases[number], slip=slip)
+        return expected(**cases[number])
 
     compare(function, cases, result_of, slips, same, advice)
 
@@ -145,30 +176,46 @@ def compare(
     same: Callable[[Any, Any], bool],
     advice: str,
 ) -> None:
-    """`result_of(number, slip)` is a slip's result on a case; with no slip, the right result."""
+    """Try a function on each case, and raise a `Mistake` at its first wrong result.
+
+    `result_of(number, slip)` is the result of a common mistake on a case, or the right result if
+    `slip` is empty. The message is `slips[slip]` if a slip is to blame, and otherwise `advice`.
+    """
 
     def explains(slip: str, number: int) -> bool:
+        """Does the function give this slip's result on the case?"""
         try:
             return same(attempt(function, cases[number]), result_of(number, slip))
         except Mistake:
             return False
 
+    def advice_on(result: Any, number: int) -> str:
+        """Name the slip that explains this wrong result and most nearby ones, if there is one."""
+        suspects = [slip for slip in slips if same(result, result_of(number, slip))]
+        if not suspects:
+            return advice
+        # On one small input two mistakes can agree by chance, so the next few inputs vote.
+        voters = range(number, min(number + VOTING_CASES, len(cases)))
+        votes = {slip: sum(explains(slip, voter) for voter in voters) for slip in suspects}
+        likeliest = max(suspects, key=lambda slip: votes[slip])
+        has_majority = 2 * votes[likeliest] > len(voters)
+        return slips[likeliest] if has_majority else advice
+
     for number, case in enumerate(cases):
-        result, wanted = attempt(function, case), result_of(number, "")
+        result = attempt(function, case)
+        wanted = result_of(number, "")
         if not same(result, wanted):
-            # On one small input two mistakes can agree by chance, so the next few inputs vote.
-            nearby = range(len(cases))[number : number + 5]
-            suspects = [slip for slip in slips if same(result, result_of(number, slip))]
-            votes = {slip: sum(explains(slip, other) for other in nearby) for slip in suspects}
-            if votes and 2 * max(votes.values()) > len(nearby):
-                advice = slips[max(votes, key=votes.__getitem__)]
-            raise wrong_result(case, result, wanted, advice, same)
+            raise wrong_result(case, result, wanted, advice_on(result, number), same)
     print(f"Correct on all {len(cases)} inputs.")
 
 
 def wrong_result(
     case: Case, result: Any, wanted: Any, advice: str, same: Callable[[Any, Any], bool] = close
 ) -> Mistake:
+    """The `Mistake` that shows an input, the wrong result and the right one.
+
+    It opens with `advice`, unless the result has overflowed or has the wrong shape or type.
+    """
     if _has_overflowed(result):
         advice = (
             "The result has nan or inf. Does exp overflow, or give only zeros? "
@@ -187,5 +234,6 @@ def wrong_result(
 
 
 def _has_overflowed(result: Any) -> bool:
+    """Is the result a float, or an array of floats, with a NaN or an infinity in it?"""
     is_float = isinstance(result, float) or getattr(result, "dtype", None) == np.float64
     return is_float and not np.isfinite(result).all()

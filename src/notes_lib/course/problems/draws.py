@@ -15,10 +15,11 @@ class Draws:
     """The stream of choices for one student and one problem."""
 
     def __init__(self, student_id: str, course_key: str, problem: str) -> None:
-        self._seed, self._count = seed(student_id, course_key, problem), 0
+        self._seed = seed(student_id, course_key, problem)
+        self._count = 0
 
     def integer(self, low: int, high: int) -> int:
-        """From `low` to `high`, both included."""
+        """Draw an integer from `low` to `high`, both included."""
         self._count += 1
         digest = hashlib.sha256(f"{self._seed}:{self._count}".encode()).digest()
         return low + int.from_bytes(digest, "big") % (high - low + 1)
@@ -27,6 +28,7 @@ class Draws:
         return tuple(self.integer(low, high) for _ in range(count))
 
     def array(self, low: int, high: int, *shape: int) -> np.ndarray:
+        """Draw an array of integers from `low` to `high`, both included."""
         return np.array(self.integers(low, high, int(np.prod(shape)))).reshape(shape)
 
     def choice(self, items: Sequence[Item]) -> Item:

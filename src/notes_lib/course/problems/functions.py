@@ -1,4 +1,7 @@
-"""A code problem's check. It knows the results on the visible inputs, but not how to get them."""
+"""Check the function that a student writes for a code problem.
+
+This module knows the results on the visible inputs, but not how to get them.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -21,6 +24,8 @@ SOLUTIONS_PLUGIN = "notes_lib.solutions"  # a group of entry points; see pyproje
 
 @dataclass(frozen=True)
 class CodeProblem:
+    """A problem whose answer is a function: its test inputs, and what to say when one fails."""
+
     name: str  # the set and the problem, as in "ps2-p4"
     function: str  # the name of what the student writes
     cases: Callable[[Draws], Iterable[Case]]
@@ -30,10 +35,15 @@ class CodeProblem:
     same: Callable[[Any, Any], bool] = equal
 
     def inputs(self, batch: str) -> list[Case]:
+        """The test inputs of the named batch. They are the same for every student."""
         return list(self.cases(trials(batch, self.name)))
 
     @np.errstate(all="ignore")  # whatever the student has set
     def check(self, function: Any, batch: str = "visible") -> None:
+        """Raise a `Mistake` unless the function is right on every input of the batch.
+
+        The visible batch has stored results. Any other needs the reference solution.
+        """
         cases = self.inputs(batch)
         if batch != "visible":
             check_function(function, cases, self.solution(), self.slips, self.same, self.advice)
@@ -41,7 +51,9 @@ class CodeProblem:
         stored = json.loads(VISIBLE_RESULTS.read_bytes())[self.name]
 
         def result_of(number: int, slip: str) -> Any:
-            return self.read(stored[number].get(slip, stored[number][""]))
+            results = stored[number]
+            right = results[""]
+            return self.read(results.get(slip, right))
 
         compare(function, cases, result_of, self.slips, self.same, self.advice)
 
@@ -52,6 +64,7 @@ class CodeProblem:
 
 @cache
 def _solutions() -> Callable[[CodeProblem], Callable[..., Any]]:
+    """Load the plugin's function that gives each problem's reference solution."""
     for plugin in entry_points(group=SOLUTIONS_PLUGIN):
         with suppress(ModuleNotFoundError):
             return plugin.load()

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Collection
+from itertools import chain
 from numbers import Number
 from typing import Any
 
@@ -12,20 +13,31 @@ def wrong_type(result: Any, wanted: Any, same: Callable[[Any, Any], bool]) -> st
     """A sentence that says how the result's type is wrong, or else an empty string."""
     if _kind(result) != _kind(wanted) or not _container_would_do(result, wanted, same):
         return f"The result has the wrong type: it is {_named(result)}, not {_named(wanted)}."
-    parts, models = [result], [wanted]
-    while models and _kind(models[0]) == "collection":
-        parts = [part for each in parts for part in each]
-        models = [model for each in models for model in each]
+    return _wrong_type_inside(result, wanted)
+
+
+def _wrong_type_inside(result: Any, wanted: Any) -> str:
+    """A sentence on the first part of the result that is of the wrong kind, or an empty string.
+
+    At each depth of nesting, every part should be of the kind of the first wanted part.
+    """
+    parts, wanted_parts = [result], [wanted]
+    while _kind(wanted_parts[0]) == "collection":
+        parts = list(chain.from_iterable(parts))
+        wanted_parts = list(chain.from_iterable(wanted_parts))
+        if not wanted_parts:
+            break
         for part in parts:
-            if models and _kind(part) != _kind(models[0]):
+            if _kind(part) != _kind(wanted_parts[0]):
                 return (
                     f"The result holds the wrong type: {reprlib.repr(part)} is {_named(part)}, "
-                    f"not {_named(models[0])}."
+                    f"not {_named(wanted_parts[0])}."
                 )
     return ""
 
 
 def _kind(value: Any) -> str:
+    """Class a value as a "number", a "string", a "collection" or "other"."""
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, Number):
@@ -46,9 +58,11 @@ def _container_would_do(result: Any, wanted: Any, same: Callable[[Any, Any], boo
 
 
 def _named(value: Any) -> str:
+    """The value's type as a message names it, such as "a number", "an array" or "a set"."""
     if value is None:
         return "None"
     name = _kind(value)
     if name not in ("number", "string"):
         name = "array" if isinstance(value, np.ndarray) else type(value).__name__
-    return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
+    article = "an" if name[0] in "aeiouAEIOU" else "a"
+    return f"{article} {name}"

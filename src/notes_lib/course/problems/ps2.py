@@ -17,6 +17,7 @@ from notes_lib.words import Word
 
 
 def _forward_cases(draws: Draws) -> Iterator[Case]:
+    """The test inputs of `forward`. The last quarter have scores that overflow exp."""
     sizes = [(2, 1, []), (2, 2, []), (3, 2, []), (3, 2, [2]), (1, 2, [3]), (5, 3, [4, 3])]
     for largest in (3, 3, 3, 300):
         for n, d, widths in sizes:
@@ -34,24 +35,33 @@ def _forward_cases(draws: Draws) -> Iterator[Case]:
 
 @dataclass(frozen=True)
 class Rings:
+    """Problem 2: build a transformer that accepts the words at given distances from a centre."""
+
     centre: tuple[int, ...]
     distances: tuple[int, ...]
 
     def task(self, word: Word) -> bool:
-        return sum(a != c for a, c in zip(word, self.centre, strict=True)) in self.distances
+        """Is the word at one of the distances from the centre?"""
+        distance = sum(a != c for a, c in zip(word, self.centre, strict=True))
+        return distance in self.distances
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless the answer is a small enough transformer for the task."""
         T = read_transformer(answer, len(self.centre), range(2), d=1, neurons=6)
         check_every_word(T, self.task, "Does the output come back down between the distances?")
 
 
 def rings(student_id: str, course_key: str) -> Rings:
+    """Draw a student's instance of Problem 2. No two of its distances are neighbours."""
     draws = Draws(student_id, course_key, "ps2-p2")
-    apart = [(a, b, c) for a, b, c in combinations(range(1, 11), 3) if a + 1 < b < c - 1]
-    return Rings(draws.integers(0, 1, 11), draws.choice(apart))
+    n = 11
+    centre = draws.integers(0, 1, n)
+    apart = [(a, b, c) for a, b, c in combinations(range(1, n), 3) if a + 1 < b < c - 1]
+    return Rings(centre, distances=draws.choice(apart))
 
 
 def _matrix_cases(draws: Draws) -> Iterable[Case]:
+    """The test inputs of `shattered_sets`, which are matrices of zeros and ones."""
     sizes = [(1, 2), (3, 2), (4, 3), (4, 3), (6, 4), (8, 4), (12, 5), (24, 6), (40, 6), (7, 40)]
     cases = [{"M": np.array([[0, 0], [0, 1], [1, 0], [1, 1]])}]
     cases += [{"M": draws.array(0, 1, *size)} for size in sizes]
@@ -59,6 +69,7 @@ def _matrix_cases(draws: Draws) -> Iterable[Case]:
 
 
 def _same_sets(result: Any, wanted: list[tuple[int, ...]]) -> bool:
+    """Does the result list the wanted sets, whatever the order of the sets and their members?"""
     try:
         return sorted(map(sorted, result)) == sorted(map(sorted, wanted))
     except (TypeError, ValueError):
@@ -67,14 +78,18 @@ def _same_sets(result: Any, wanted: list[tuple[int, ...]]) -> bool:
 
 @dataclass(frozen=True)
 class Crystals:
+    """Problem 6: find points that are shattered by the polytopes with faces in these directions."""
+
     directions: tuple[tuple[int, ...], ...]
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless each point reaches beyond all the others in some direction."""
         m = len(self.directions)
         points = read_numbers(answer, (m, 3), f"a list of {m} points with 3 coordinates each")
         heights = points @ np.array(self.directions, dtype=object).T
         for j, point in enumerate(points):
-            if not (heights[j] > np.delete(heights, j, axis=0).max(axis=0)).any():
+            highest_of_others = np.delete(heights, j, axis=0).max(axis=0)
+            if not (heights[j] > highest_of_others).any():
                 coordinates = ", ".join(f"{x:g}" for x in to_floats(point))
                 raise Mistake(
                     f"No crystal holds all the points except number {j + 1}, ({coordinates}). "
@@ -84,6 +99,7 @@ class Crystals:
 
 
 def crystals(student_id: str, course_key: str) -> Crystals:
+    """Draw a student's instance of Problem 6: 15 directions, of which two are nearly parallel."""
     draws = Draws(student_id, course_key, "ps2-p6")
     directions: list[tuple[int, ...]] = []
     while len(directions) < 14:
@@ -91,8 +107,10 @@ def crystals(student_id: str, course_key: str) -> Crystals:
         if gcd(*direction) == 1 and direction not in directions:
             directions.append(direction)
     a, b, c = directions[0]
-    nudge = (1, 0, 0) if b or c else (0, 1, 0)
-    directions.append((20 * a + nudge[0], 20 * b + nudge[1], 20 * c))
+    if b == c == 0:  # a nudge along the first axis would not turn it
+        directions.append((20 * a, 1, 0))
+    else:
+        directions.append((20 * a + 1, 20 * b, 20 * c))
     return Crystals(tuple(draws.shuffled(directions)))
 
 

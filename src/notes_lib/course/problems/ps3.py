@@ -20,7 +20,10 @@ from notes_lib.words import Word, as_word
 
 @dataclass
 class CountedTokens:
-    """The function `token` of Problem 1. Each attempt gets a copy, and so a fresh count."""
+    """The function `token` of Problem 1, which gives a score and a vector, and counts its calls.
+
+    Each attempt gets a copy, and so a fresh count.
+    """
 
     table: dict[tuple[int, int], tuple[float, np.ndarray]]
     budget: int
@@ -41,11 +44,13 @@ class CountedTokens:
 
 
 def _table_cases(draws: Draws) -> Iterable[Case]:
+    """The test inputs of `attention_table`."""
     sizes = [(1, 1, 1, 1, 1), (1, 2, 2, 1, 1), (2, 1, 2, 3, 2), (3, 4, 9, 7, 3)]
     return [_table_case(draws, *size) for size in sizes]
 
 
 def _table_case(draws: Draws, left: int, right: int, rows: int, columns: int, d: int) -> Case:
+    """An input with `rows` prefixes of length `left`, and `columns` suffixes of length `right`."""
     table = {
         (i, c): (draws.integer(-4, 4) / 2, draws.array(-9, 9, d) / 2)
         for i in range(1, left + right + 1)
@@ -59,6 +64,8 @@ def _table_case(draws: Draws, left: int, right: int, rows: int, columns: int, d:
 
 
 def _labelling_cases(draws: Draws) -> Iterator[Case]:
+    """The test inputs of `labellings`: networks with delicate cases, and then random ones."""
+
     def case(neurons: Any, bias: int, points: Any) -> Case:
         return {
             "neurons": [tuple(map(Fraction, neuron)) for neuron in neurons],
@@ -80,6 +87,7 @@ def _labelling_cases(draws: Draws) -> Iterator[Case]:
 
 
 def _same_labellings(result: Any, wanted: set[Word]) -> bool:
+    """Does the result hold just the wanted labellings, in any order and with any repeats?"""
     try:
         return set(map(tuple, result)) == wanted
     except TypeError:
@@ -88,6 +96,8 @@ def _same_labellings(result: Any, wanted: set[Word]) -> bool:
 
 @dataclass(frozen=True)
 class Successors:
+    """Problem 5: reduce set intersection on k bits to finding a letter and its successor."""
+
     modulus: int
     factor: int
     shift: int
@@ -97,9 +107,11 @@ class Successors:
         return (self.factor * c + self.shift) % self.modulus
 
     def task(self, word: Word) -> bool:
+        """Does the word hold some letter together with that letter's successor?"""
         return not set(word).isdisjoint(map(self.successor, word))
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless the answer's two lists of pairs of letters are a reduction."""
         with reading(answer, f"a pair (alice, bob) of lists of {self.k} pairs of letters"):
             alice, bob = answer
             if not len(alice) == len(bob) == self.k:
@@ -112,34 +124,53 @@ class Successors:
         print(f"Verified for all pairs of {self.k}-bit vectors.")
 
     def _check_input(self, choices: list[Word], ones: tuple[int, ...]) -> None:
-        word = tuple(pair[i in ones] for i, pair in enumerate(choices))
-        meet = len(ones) == 2 and ones[1] - ones[0] == self.k
-        if self.task(word) == meet:
+        """Check the reduction on one input: Alice's k bits and then Bob's, with 1 at `ones`.
+
+        `choices[i]` holds the letters that are written when bit i is 0 and when it is 1.
+        """
+        word = tuple(
+            if_one if i in ones else if_zero for i, (if_zero, if_one) in enumerate(choices)
+        )
+        alpha = [i + 1 for i in ones if i < self.k]
+        beta = [i + 1 - self.k for i in ones if i >= self.k]
+        share_a_one = not set(alpha).isdisjoint(beta)
+        if self.task(word) == share_a_one:
             return
-        reason = "They share a 1, but no letter of the word has its successor in the word."
-        if not meet:
+        if share_a_one:
+            reason = "They share a 1, but no letter of the word has its successor in the word."
+        else:
             c = next(c for c in word if self.successor(c) in word)
             reason = (
                 f"They share no 1, but the word holds {c} and its successor {self.successor(c)}."
             )
         raise Mistake(
-            f"Let alpha have its ones at {[i + 1 for i in ones if i < self.k]} and beta at "
-            f"{[i + 1 - self.k for i in ones if i >= self.k]}, counting from 1. {reason}"
+            f"Let alpha have its ones at {alpha} and beta at {beta}, counting from 1. {reason}"
         )
 
 
 def successors(student_id: str, course_key: str) -> Successors:
+    """Draw a student's instance of Problem 5."""
     draws = Draws(student_id, course_key, "ps3-p5")
     p = draws.choice([67, 73, 79, 97, 103, 109])
-    generators = [g for g in range(2, p) if len({pow(g, e, p) for e in range(p)}) == p - 1]
-    return Successors(p, draws.choice(generators), draws.integer(1, p - 1), k=(p - 3) // 3)
+    factor = draws.choice([g for g in range(2, p) if _is_generator(g, p)])
+    shift = draws.integer(1, p - 1)
+    return Successors(p, factor, shift, k=(p - 3) // 3)
+
+
+def _is_generator(g: int, p: int) -> bool:
+    """Do the powers of g give every remainder but 0, modulo the prime p?"""
+    powers = {pow(g, exponent, p) for exponent in range(p)}
+    return len(powers) == p - 1
 
 
 @dataclass(frozen=True)
 class FivePoints:
+    """Problem 6: find an MLP with one hidden layer whose shifts shatter these points."""
+
     points: tuple[int, ...]
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless the answer's MLP and shifts give the points every labelling."""
         m = len(self.points)
         with reading(answer, "a pair (mlp, shifts)"):
             network, numbers = answer
@@ -147,7 +178,7 @@ class FivePoints:
         if len(mlp.layers) != 2:
             raise Mistake(f"The MLP has {len(mlp.layers) - 1} hidden layers, but may have one.")
         shifts = read_numbers(numbers, (2**m,), f"an MLP and a list of {2**m} shifts")
-        labels = [tuple(int(mlp([x + y]) > 0) for x in self.points) for y in shifts]
+        labels = [self._labelling(mlp, shift) for shift in shifts]
         for missing in product((0, 1), repeat=m):
             if missing not in labels:
                 twice = next(labelling for labelling in labels if labels.count(labelling) > 1)
@@ -159,8 +190,13 @@ class FivePoints:
                 )
         print(f"Verified: the {m} points receive all {2**m} labellings.")
 
+    def _labelling(self, mlp: MLP, shift: Any) -> Word:
+        """The label of each point x: 1 if the MLP is positive at x + shift, and otherwise 0."""
+        return tuple(int(mlp([x + shift]) > 0) for x in self.points)
+
 
 def five_points(student_id: str, course_key: str) -> FivePoints:
+    """Draw a student's instance of Problem 6: a point in each of five stretches of length 200."""
     draws = Draws(student_id, course_key, "ps3-p6-points")
     return FivePoints(tuple(200 * j + draws.integer(1, 199) for j in range(5)))
 
@@ -172,20 +208,30 @@ class FaintPair:
     scores: tuple[tuple[int, ...], ...]  # [position - 1][letter + n]
 
     def transformer(self) -> OneLayerTransformer:
+        """The transformer that the student must refute.
+
+        A token's vector has +1 or -1 for its letter in one of n places, and then its score.
+        """
         n = len(self.scores)
         identity = np.eye(n + 1, dtype=int)
 
         def encode(i: int, c: int) -> list[int]:
-            signs = [(c == j) - (c == -j) for j in range(1, n + 1)]
+            signs = [0] * n
+            if c != 0:
+                signs[abs(c) - 1] = 1 if c > 0 else -1
             return [*signs, self.scores[i - 1][c + n]]
 
+        # The output is the threshold minus the sum of |z_j| over the first n places.
+        threshold = 1 - Fraction(1, 775)
         hidden = np.vstack([identity[:n], -identity[:n]]), [0] * (2 * n)
-        mlp = MLP([hidden, ([[-1] * (2 * n)], [1 - Fraction(1, 775)])])
+        output = [[-1] * (2 * n)], [threshold]
+        mlp = MLP([hidden, output])
         return OneLayerTransformer(
-            n, range(-n, n + 1), encode, identity[n], identity, identity, mlp
+            n, range(-n, n + 1), encode, h=identity[n], K=identity, Q=identity, mlp=mlp
         )
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless the transformer and Sum2 differ on the answer, a word."""
         T = self.transformer()
         word = read_word(answer, T.alphabet, T.n)
         if T(word) == sum2(word):
@@ -200,14 +246,22 @@ class FaintPair:
 
 
 def faint_pair(student_id: str, course_key: str) -> FaintPair:
-    draws, n, loud, faint = Draws(student_id, course_key, "ps3-p6"), 12, 4, -1
+    """Draw a student's instance of Problem 6 of the first handouts.
+
+    Most scores are from 0 to 2. A few are made loud, and one is made faint.
+    """
+    draws = Draws(student_id, course_key, "ps3-p6")
+    n = 12
+    loud, faint = 4, -1
     scores = [list(draws.integers(0, 2, 2 * n + 1)) for _ in range(n)]
     letters = [c * draws.choice([-1, 1]) for c in draws.shuffled(range(1, n + 1))]
     quiet, partner, *others = draws.shuffled(range(n))
     for i in (quiet, partner, *others):
-        scores[i][n + draws.choice(letters) * draws.choice([-1, 1])] = loud
+        letter = draws.choice(letters) * draws.choice([-1, 1])
+        scores[i][n + letter] = loud
     for i in others:
-        scores[i][n + draws.choice(letters[1:])] = loud
+        letter = draws.choice(letters[1:])
+        scores[i][n + letter] = loud
     scores[partner][n + letters[0]] = loud
     scores[quiet][n - letters[0]] = faint
     return FaintPair(tuple(map(tuple, scores)))

@@ -1,7 +1,7 @@
 """Problem set 4: palindromes, precision and communication."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -25,30 +25,37 @@ from notes_lib.tasks import palindrome
 from notes_lib.words import Word
 
 
-def _rounding_cases(draws: Draws) -> Iterable[Case]:
-    inputs = [
-        (Fraction(x), 3) for x in ("13/2", "47/8", "23/2", "9", "11", "-9", "0", "31/2", "1/3")
-    ]
+def _rounding_cases(draws: Draws) -> Iterator[Case]:
+    """The test inputs of `round_to`: small ones, and then hard ones at many sizes."""
+    for x in ("13/2", "47/8", "23/2", "9", "11", "-9", "0", "31/2", "1/3"):
+        yield {"x": Fraction(x), "t": 3}
     for t in (2, 3, 11, 24, 53, 80):
+        # The last two scales are beyond the range of float64.
         for scale in (0, draws.integer(-60, 60), draws.integer(1100, 1200), -1200):
             unit = draws.choice([-1, 1]) * Fraction(2) ** scale
             tie = draws.integer(2 ** (t - 1), 2**t - 1) + Fraction(1, 2)
-            inputs += [(tie * unit, t), ((2**t - Fraction(2, 3)) * unit, t)]
-            inputs += [(Fraction(*draws.integers(1, 999, 2)) * unit, t)]
-    return [{"x": x, "t": t} for x, t in inputs]
+            just_below_a_power = 2**t - Fraction(2, 3)
+            ordinary = Fraction(*draws.integers(1, 999, 2))
+            for value in (tie, just_below_a_power, ordinary):
+                yield {"x": value * unit, "t": t}
 
 
 @dataclass(frozen=True)
 class Anagrams:
+    """Problem 2: build a transformer that tells whether two enciphered parts are anagrams."""
+
     left: tuple[int, ...]
     shifts: tuple[int, ...]
 
     def task(self, word: Word) -> bool:
+        """Once deciphered, are the letters at the positions `left` an anagram of the others?"""
         plain = {i: (c + self.shifts[i - 1]) % 3 for i, c in enumerate(word, start=1)}
-        hers = sorted(plain.pop(i) for i in self.left)
-        return hers == sorted(plain.values())
+        left_letters = [plain[i] for i in self.left]
+        other_letters = [plain[i] for i in plain if i not in self.left]
+        return sorted(left_letters) == sorted(other_letters)
 
     def check(self, answer: Any) -> None:
+        """Raise a `Mistake` unless the answer is a small enough transformer for the task."""
         T = read_transformer(answer, len(self.shifts), range(3), d=1, neurons=2)
         advice = (
             "Can two different collections of letters give the same sum, or nearly the same "
@@ -58,22 +65,34 @@ class Anagrams:
 
 
 def anagrams(student_id: str, course_key: str) -> Anagrams:
+    """Draw a student's instance of Problem 2."""
     draws = Draws(student_id, course_key, "ps4-p2")
-    return Anagrams(tuple(sorted(draws.shuffled(range(1, 9))[:4])), draws.integers(0, 2, 8))
+    n = 8
+    positions = draws.shuffled(range(1, n + 1))
+    left = tuple(sorted(positions[: n // 2]))
+    return Anagrams(left, shifts=draws.integers(0, 2, n))
 
 
 @dataclass(frozen=True)
 class ShuffledPowers:
+    """Problem 3: find words on which an exact transformer for palindromes fails in float32."""
+
     exponents: tuple[int, ...]
-    required: dict[int, int]
+    required: dict[int, int]  # the letters that an answer must have, by position
 
     def transformer(self) -> OneLayerTransformer:
+        """The transformer for palindromes whose coefficients are 2 to these exponents."""
         half = [2**exponent for exponent in self.exponents]
-        gamma, n = half + [-power for power in reversed(half)], 2 * len(half)
+        gamma = half + [-power for power in reversed(half)]
+        n = len(gamma)
         mlp = near_zero(Fraction(1, 2 * n))
         return OneLayerTransformer(n, range(2), lambda i, c: [c * gamma[i - 1]], mlp=mlp)
 
     def check(self, answer: Any, is_palindrome: bool) -> None:
+        """Raise a `Mistake` unless the answer is a word of the right kind that float32 gets wrong.
+
+        It must have the required letters, and be a palindrome just if `is_palindrome`.
+        """
         T = self.transformer()
         word = read_word(answer, range(2), T.n)
         text = "".join(map(str, word))
@@ -81,7 +100,8 @@ class ShuffledPowers:
             if word[i - 1] != letter:
                 raise Mistake(f"{text} does not have the required {letter} at position {i}.")
         if palindrome(word) != is_palindrome:
-            raise Mistake(f"{text} is {'not ' * is_palindrome}a palindrome.")
+            what_it_is = "not a palindrome" if is_palindrome else "a palindrome"
+            raise Mistake(f"{text} is {what_it_is}.")
         accepted = T.rounded_output(word, "float32") > 0
         if accepted == is_palindrome:
             raise Mistake(
@@ -93,16 +113,19 @@ class ShuffledPowers:
 
 
 def shuffled_powers(student_id: str, course_key: str) -> ShuffledPowers:
+    """Draw a student's instance of Problem 3. The exponent 0 always comes before 24."""
     draws = Draws(student_id, course_key, "ps4-p3")
     exponents = draws.shuffled(range(25))
     first, second = sorted([exponents.index(0), exponents.index(24)])
     exponents[first], exponents[second] = 0, 24
     middling = [i for i, exponent in enumerate(exponents, start=1) if 1 < exponent < 24]
     positions = sorted(draws.shuffled(middling)[:16])
-    return ShuffledPowers(tuple(exponents), {i: draws.integer(0, 1) for i in positions})
+    required = {i: draws.integer(0, 1) for i in positions}
+    return ShuffledPowers(tuple(exponents), required)
 
 
 def _protocol_cases(draws: Draws) -> Iterable[Case]:
+    """The test inputs of `protocol_cost`, which are matrices of zeros and ones."""
     matrices = [np.ones((2, 2), dtype=int), np.array([[0, 1]]), np.array([[0], [1]])]
     matrices += [np.eye(2, dtype=int), np.eye(5, dtype=int), np.tri(4, dtype=int)]
     matrices += [draws.array(0, 1, *size) for size in [(3, 3), (5, 2), (3, 5), (5, 4), (5, 5)]]
@@ -112,11 +135,18 @@ def _protocol_cases(draws: Draws) -> Iterable[Case]:
 
 
 def _taking_turns(draws: Draws) -> np.ndarray:
-    """Three bits suffice, though naming a row or a column and hearing the answer takes four."""
+    """Draw a matrix on which the players do best to take turns.
+
+    Three bits suffice, though naming a row or a column and hearing the answer takes four.
+    """
     M = np.array(
         [[0, 0, 1, 0, 1], [0, 1, 1, 0, 0], [0, 1, 1, 0, 1], [1, 0, 0, 0, 1], [1, 0, 0, 0, 0]]
     )
-    return (M ^ draws.integer(0, 1))[np.ix_(draws.shuffled(range(5)), draws.shuffled(range(5)))]
+    # Neither flipping every entry nor reordering changes the cost.
+    flip = draws.integer(0, 1)
+    rows = draws.shuffled(range(5))
+    columns = draws.shuffled(range(5))
+    return M[np.ix_(rows, columns)] ^ flip
 
 
 RELATIONS: dict[str, Callable[[int, int], bool]] = {
@@ -126,22 +156,32 @@ RELATIONS: dict[str, Callable[[int, int], bool]] = {
     "<=": operator.le,
     "has the parity of": lambda a, b: (a - b) % 2 == 0,
 }
+LARGEST_FOOLING_SET = 108
 
 
 @dataclass(frozen=True)
 class Constraints:
+    """Problem 5: find a fooling set for the task of obeying rules (i, relation, j) on letters."""
+
     rules: tuple[tuple[int, str, int], ...]
 
     def broken(self, word: Word) -> list[tuple[int, str, int]]:
         """The rules that the word breaks. The task accepts it if there are none."""
-        return [(i, r, j) for i, r, j in self.rules if not RELATIONS[r](word[i - 1], word[j - 1])]
+        return [
+            (i, relation, j)
+            for i, relation, j in self.rules
+            if not RELATIONS[relation](word[i - 1], word[j - 1])
+        ]
 
     def check(self, answer: Any) -> None:
-        half, size = len(self.rules), 108
+        """Raise a `Mistake` unless the answer is a fooling set of the largest possible size."""
+        half = len(self.rules)  # each rule has two positions to itself
+        size = LARGEST_FOOLING_SET
         with reading(answer, f"a list of {size} words"):
             words = [read_word(word, range(3), 2 * half) for word in answer]
         for word in words:
-            for i, relation, j in self.broken(word):
+            if broken := self.broken(word):
+                i, relation, j = broken[0]
                 raise Mistake(f"{list(word)} is rejected: it breaks `a_{i} {relation} a_{j}`.")
         # No fooling set is larger, so a longer list has a bad pair among its first few words.
         for first, second in combinations(words[: size + 1], 2):
@@ -157,6 +197,10 @@ class Constraints:
 
 
 def constraints(student_id: str, course_key: str) -> Constraints:
+    """Draw a student's instance of Problem 5.
+
+    One rule of each relation crosses the middle, and three more lie within each half.
+    """
     draws = Draws(student_id, course_key, "ps4-p5")
     hers, his = draws.shuffled(range(1, 12)), draws.shuffled(range(12, 23))
     rules = []
