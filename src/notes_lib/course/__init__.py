@@ -1,4 +1,7 @@
-"""Coursework. This module is all that a student needs, so it must not import nbgrader."""
+"""The coursework: the problems, their checks, and the score that a handout shows.
+
+This package is all that a student needs, so it must not import nbgrader.
+"""
 
 import hashlib
 import json
@@ -10,9 +13,14 @@ DEFAULT_KEY = "public"
 
 
 def normal_id(student_id: object) -> str:
-    """One spelling of an id: people vary its case, and spreadsheets drop its leading zeros."""
+    """The standard spelling of an id, without capitals, outer spaces or a number's leading zeros.
+
+    People vary an id's case, and spreadsheets drop its leading zeros.
+    """
     text = unicodedata.normalize("NFKC", str(student_id)).strip().casefold()
-    return (text.lstrip("0") or "0") if text.isdecimal() else text
+    if text.isdecimal():
+        return text.lstrip("0") or "0"
+    return text
 
 
 def seed(student_id: str, course_key: str, problem: str) -> int:

@@ -26,6 +26,7 @@ def check_examples(
     pairs = list(examples)
     if not pairs or not all(len(pair) == 2 and isinstance(pair[0], dict) for pair in pairs):
         raise ValueError('give at least one example, each a pair such as ({"word": [0, 1]}, 1)')
-    cases, results = map(list, zip(*pairs, strict=True))
+    cases = [case for case, _ in pairs]
+    results = [result for _, result in pairs]
     same = equal if exact else close
     compare(function, cases, lambda number, slip: results[number], {}, same, advice)

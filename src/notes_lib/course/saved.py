@@ -1,4 +1,7 @@
-"""The notebook as it was last saved. A kernel is shown only the cells that it runs."""
+"""Read the running notebook as it was last saved.
+
+A kernel is shown only the cells that it runs, so the file is the only source for the others.
+"""
 
 import json
 import os
@@ -18,11 +21,12 @@ def cells() -> list[dict[str, Any]]:
 
 
 def code() -> list[str]:
+    """The source of each saved code cell, in order."""
     return [cell["source"].strip() for cell in cells() if cell.get("cell_type") == "code"]
 
 
 def version() -> int | None:
-    """A number that changes with each save."""
+    """A number that changes with each save of the notebook, or None if no file is known."""
     try:
         return Path(os.environ[PATH_VARIABLE]).stat().st_mtime_ns
     except (LookupError, OSError):

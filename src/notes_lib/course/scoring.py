@@ -1,10 +1,13 @@
-"""The score in a handout. It is for the student's eyes: no mark is ever taken from it."""
+"""Keep and print the score in a handout.
+
+It is for the student's eyes: no mark is ever taken from it.
+"""
 
 import os
 import re
 import sys
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from types import TracebackType
@@ -40,6 +43,7 @@ def begin(student_id: str) -> None:
 
 
 def _watch_for_leftovers(variables: Mapping[str, object]) -> None:
+    """Start or restart the watch for left-over variables, unless the notebook can have none."""
     global _watch
     shell = runtime.shell()
     runs_afresh = runtime.page or _is_marking()
@@ -56,7 +60,10 @@ def _is_marking() -> bool:
 
 
 def _say_key(variables: Mapping[str, object]) -> None:
-    """With the wrong key every check can pass here, and the certificates fail in the marking."""
+    """Print the course key, if the student has filled in an id.
+
+    With the wrong key every check can pass here, and the certificates fail in the marking.
+    """
     if str(variables.get("STUDENT_ID", "")).strip() and "COURSE_KEY" in variables:
         key = variables["COURSE_KEY"]
         print(f'The course key is "{key}". If you were given another, set that one.')
@@ -73,9 +80,11 @@ class check:
     points: float
 
     def __enter__(self) -> None:
+        """Record that this check is running, and set the left-over variables aside."""
         cell = sys._getframe(1)
         self.variables = cell.f_globals
-        self.outcome, self.earned = "interrupted", self.points
+        self.outcome = "interrupted"
+        self.earned = self.points
         self.used = dict.fromkeys(globals_read(cell.f_code))
         self.leftovers = _watch.take_stock() if _watch else {}
         self.needs = _watch.needs_of(self.used) if _watch else set()
@@ -84,20 +93,33 @@ class check:
         self.set_aside = {name: self.variables.pop(name) for name in self.leftovers}
 
     def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> bool:
+        """Put the variables back and print the points. Outside the marking, an error stops here."""
         self.variables.update(self.set_aside)
         self.used = {name: self.variables.get(name) for name in self.used}
         if _is_marking() or not isinstance(error, Exception | None):
             return False  # in the marking, a test fails by raising
-        self.outcome = "passed" if error is None else "not yet"
-        if error is not None:
-            self.earned = 0
-            print(f"Not yet. {_explained(error, self.leftovers)}")
-            if isinstance(error, NotImplementedError) or "no answer yet" in str(error):
-                self.outcome = "no answer yet"
-        if "STUDENT_ID" in self.used and _set_up_for not in ([], [self.used["STUDENT_ID"]]):
+        if error is None:
+            self.outcome = "passed"
+        else:
+            self._fail(error)
+        if self._id_has_changed():
             print("Your id has changed, and so has your instance. Run the cells from the top.")
         print(f"Problem {self.name}: {self.earned:g} of {self.points:g} points.")
         return True
+
+    def _fail(self, error: Exception) -> None:
+        """Give no points, and tell the student why."""
+        self.outcome = "not yet"
+        self.earned = 0
+        print(f"Not yet. {_explained(error, self.leftovers)}")
+        if isinstance(error, NotImplementedError) or "no answer yet" in str(error):
+            self.outcome = "no answer yet"
+
+    def _id_has_changed(self) -> bool:
+        """Did the test use another id than the one with which the set-up cell last ran?"""
+        if "STUDENT_ID" not in self.used or not _set_up_for:
+            return False
+        return _set_up_for != [self.used["STUDENT_ID"]]
 
     def state(self) -> str:
         """The outcome, unless something that the test relied on has changed since."""
@@ -108,8 +130,10 @@ class check:
             is_same_text = isinstance(now, str) and isinstance(before, str) and now == before
             if now is not before and not is_same_text:
                 return f"{name} has changed: run the check again"
-        if _watch and (lapsed := _watch.lapsed(self.needs)):
-            name = next((name for name in reversed(self.used) if name in lapsed), lapsed[0])
+        lapsed = _watch.lapsed(self.needs) if _watch else []
+        if lapsed:
+            read_by_the_test = [name for name in self.used if name in lapsed]
+            name = read_by_the_test[-1] if read_by_the_test else lapsed[0]
             return f"{name} is out of date: run the check again"
         return self.outcome
 
@@ -117,10 +141,12 @@ class check:
 def award(value: object) -> None:
     """Take the last value of the check that is running. A number is its partial credit."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        next(reversed(_checks.values())).earned = float(value)
+        running = next(reversed(_checks.values()))
+        running.earned = float(value)
 
 
 def _explained(error: Exception, leftovers: Mapping[str, str]) -> str:
+    """What to tell the student about a failed check. `leftovers` says why each name is missing."""
     for name, why in leftovers.items():
         if f"name '{name}' is not defined" in str(error):
             return f"{why}\nThe marking runs your notebook afresh, and would not have this value."
@@ -139,23 +165,32 @@ def report(checks: Mapping[str, float], proofs: Mapping[str, float]) -> None:
         _watch.take_stock()
     states = {name: _checks[name].state() if name in _checks else "not run" for name in checks}
     earned = {name: _checks[name].earned if states[name] == "passed" else 0 for name in checks}
-    written = _written_proofs()
+    proof_states = _proof_states(proofs)
     for name in sorted({**checks, **proofs}, key=_in_order):
         if name in checks:
             print(f"Problem {name:<3} {earned[name]:>3g} of {checks[name]:<3g} {states[name]}")
         if name in proofs:
-            state = {True: "written", False: "empty", None: "not seen"}[written.get(name)]
-            print(f"Problem {name:<3}   ? of {proofs[name]:<3g} proof, {state}")
+            print(f"Problem {name:<3}   ? of {proofs[name]:<3g} proof, {proof_states[name]}")
     print(f"\nSo far: {sum(earned.values()):g} of the {sum(checks.values()):g} points for checks.")
     print("The marking tries your functions on further inputs too.")
     if proofs:
-        print(f"A person marks the proofs, for {sum(proofs.values()):g} more points.")
-        if empty := [name for name in proofs if written.get(name) is False]:
-            when = "" if runtime.page else " when the notebook was last saved"
-            print(f"Proofs still empty{when}: {', '.join(empty)}.")
-        if not proofs.keys() <= written.keys():
-            print("Not every proof can be seen from here, so look over them yourself.")
-    variables = sys._getframe(1).f_globals
+        _report_proofs(sum(proofs.values()), proof_states)
+    _report_handing_in(variables=sys._getframe(1).f_globals)
+
+
+def _report_proofs(points: float, states: Mapping[str, str]) -> None:
+    """Print what the proofs are worth, and warn of any that are empty or cannot be seen."""
+    print(f"A person marks the proofs, for {points:g} more points.")
+    empty = [name for name, state in states.items() if state == "empty"]
+    if empty:
+        when = "" if runtime.page else " when the notebook was last saved"
+        print(f"Proofs still empty{when}: {', '.join(empty)}.")
+    if "not seen" in states.values():
+        print("Not every proof can be seen from here, so look over them yourself.")
+
+
+def _report_handing_in(variables: Mapping[str, object]) -> None:
+    """Print how to hand in, after a reminder about the notebook's id or course key."""
     student_id = str(variables.get("STUDENT_ID", "")).strip()
     if not student_id:
         print("STUDENT_ID is blank: answers to the practice instances will not count.")
@@ -173,7 +208,9 @@ def _how_to_hand_in(student_id: str) -> str:
 
 
 def _in_order(name: str) -> tuple[int, str]:
-    return sum(map(str.isdigit, name)), name
+    """A key for sorting the problems' labels, which puts 10 after 9b."""
+    digits = sum(map(str.isdigit, name))
+    return digits, name
 
 
 def label(cell_name: str) -> str:
@@ -183,11 +220,17 @@ def label(cell_name: str) -> str:
     return number + "".join(part for part in rest if part not in ("test", "proof"))
 
 
-def _written_proofs() -> dict[str, bool]:
-    written: dict[str, bool] = {}
+def _proof_states(names: Iterable[str]) -> dict[str, str]:
+    """Whether each named proof is "written", "empty" or "not seen" in the saved notebook."""
+    seen: dict[str, str] = {}
     for cell in saved.cells():
         role = cell["metadata"].get("nbgrader", {})
-        if role.get("solution") and role.get("grade"):
-            name, text = label(role["grade_id"]), cell["source"]
-            written[name] = written.get(name) or bool(text.replace(EMPTY_PROOF, "").strip())
-    return written
+        is_proof = role.get("solution") and role.get("grade")
+        if not is_proof:
+            continue
+        name = label(role["grade_id"])
+        if cell["source"].replace(EMPTY_PROOF, "").strip():
+            seen[name] = "written"
+        else:
+            seen.setdefault(name, "empty")  # another of the proof's cells may be written
+    return {name: seen.get(name, "not seen") for name in names}

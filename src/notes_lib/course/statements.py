@@ -7,7 +7,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import CodeType
 
 LOADS = ("LOAD_NAME", "LOAD_GLOBAL")
@@ -18,6 +18,8 @@ Place = tuple[int, int]  # a line and a column
 
 @dataclass
 class Statement:
+    """One top-level statement of a cell, with the global names that it reads and defines."""
+
     text: str  # without comments or layout
     end: Place
     is_def: bool = False
@@ -33,18 +35,38 @@ def statements_of(python: str) -> list[Statement]:
     with warnings.catch_warnings(action="ignore"):  # the cell's own run gives them
         try:
             for node in ast.parse(python).body:
-                found += _described(node)
+                found += _statements_in(node)
         except (SyntaxError, ValueError, RecursionError):
             pass
     return found
 
 
-def _described(node: ast.stmt) -> list[Statement]:
+def _statements_in(node: ast.stmt) -> list[Statement]:
+    """Describe one statement or, if it is a magic such as %%time, the statements that it runs."""
+    end = (node.end_lineno or 0, node.end_col_offset or 0)
+    body = _code_run_by_magic(node)
+    if body is not None:
+        return [replace(inner, end=end) for inner in statements_of(body)]
+
+    code = compile(ast.Module([node], []), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    reads, defines = _names_in(code)
     statement = Statement(
         text=ast.dump(node),
-        end=(node.end_lineno or 0, node.end_col_offset or 0),
+        end=end,
         is_def=isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef),
+        defines=defines | _imported_by_star(node),
     )
+    if "NameError" not in reads:  # or it is ready for a name to be missing
+        statement.reads = reads
+    for inner in _nested(code):
+        inner_reads, _ = _names_in(inner)
+        statement.mentions |= inner_reads
+        statement.functions.add(inner.co_qualname)
+    return [statement]
+
+
+def _code_run_by_magic(node: ast.stmt) -> str | None:
+    """The Python that a magic such as %%time runs, or None if the statement is no such magic."""
     match node:
         case ast.Expr(
             ast.Call(
@@ -52,23 +74,18 @@ def _described(node: ast.stmt) -> list[Statement]:
                 [ast.Constant(magic), *_, ast.Constant(str(body))],
             )
         ) if magic in MAGICS_THAT_RUN_CODE:
-            inside = statements_of(body)
-            for each in inside:
-                each.end = statement.end
-            return inside
+            return body
+    return None
+
+
+def _imported_by_star(node: ast.stmt) -> set[str]:
+    """The names that `from module import *` defines. None are known until the module is loaded."""
+    match node:
         case ast.ImportFrom(str(module), [ast.alias("*")]):
-            names = getattr(sys.modules.get(module), "__dict__", {})
-            statement.defines = set(names.get("__all__", [n for n in names if n[0] != "_"]))
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    code = compile(ast.Module([node], []), "<cell>", "exec", flags)
-    reads, defines = _names_in(code)
-    statement.defines |= defines
-    if "NameError" not in reads:  # or it is ready for a name to be missing
-        statement.reads = reads
-    for inner in _nested(code):
-        statement.mentions |= _names_in(inner)[0]
-        statement.functions.add(inner.co_qualname)
-    return [statement]
+            variables = getattr(sys.modules.get(module), "__dict__", {})
+            public = [name for name in variables if not name.startswith("_")]
+            return set(variables.get("__all__", public))
+    return set()
 
 
 def _names_in(code: CodeType) -> tuple[set[str], set[str]]:
@@ -84,6 +101,7 @@ def _names_in(code: CodeType) -> tuple[set[str], set[str]]:
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
+    """The code of every function and class that is defined inside this code, at any depth."""
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield constant
@@ -91,6 +109,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def globals_read(code: CodeType) -> list[str]:
+    """The global names that the code itself reads, in order and with repeats."""
     return [step.argval for step in dis.get_instructions(code) if step.opname in LOADS]
 
 
