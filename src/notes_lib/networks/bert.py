@@ -52,7 +52,8 @@ class Reading:
 
     def heads_of(self, query: str, layer: int) -> Array:
         """What `query` gives to each token, with a row for each head. Layers count from 1."""
-        return self.weights[_index("layer", layer, len(self.weights)), :, self.position(query)]
+        layer_index = _index("layer", layer, len(self.weights))
+        return self.weights[layer_index, :, self.position(query)]
 
     def given_by(self, query: str, layer: int, head: int) -> Array:
         """What `query` gives to each token in one head. Heads count from 1 too."""
@@ -64,6 +65,7 @@ class Reading:
 
 
 def _index(name: str, number: int, count: int) -> int:
+    """The index, from 0, of a layer or head that is numbered from 1 to `count`."""
     if number not in range(1, count + 1):
         raise ValueError(f"the {name} must be from 1 to {count}, not {number!r}")
     return number - 1
@@ -74,7 +76,9 @@ def stored(ending: str) -> Reading:
     if ending not in SENTENCES:
         raise ValueError(f'the stored endings are "tired" and "wide", not {ending!r}')
     with np.load(DATA) as data:
-        return Reading(data[f"{ending}_tokens"].tolist(), data[f"{ending}_weights"].astype(float))
+        tokens = data[f"{ending}_tokens"].tolist()
+        weights = data[f"{ending}_weights"].astype(float)
+    return Reading(tokens, weights)
 
 
 def read(sentence: str) -> Reading:
@@ -108,7 +112,10 @@ def tokenize(path: str, sentence: str) -> tuple[list[str], list[int]]:
 
 
 def encode(tensor: Any, tokens: Sequence[int]) -> Array:
-    """All attention weights. `tensor(name)` fetches one of the published arrays."""
+    """Run BERT's encoder on token numbers, and return the attention weights of every layer.
+
+    `tensor(name)` fetches one of the published arrays.
+    """
     word, position, segment = (
         tensor(f"bert.embeddings.{kind}_embeddings.weight")
         for kind in ("word", "position", "token_type")
@@ -123,7 +130,7 @@ def encode(tensor: Any, tokens: Sequence[int]) -> Array:
 
 
 def gelu(X: Array) -> Array:
-    """BERT's smooth relative of the ReLU."""
+    """Apply the GELU, BERT's smooth relative of the ReLU, to each entry."""
     return X * (1 + np.vectorize(math.erf)(X / math.sqrt(2))) / 2
 
 
@@ -149,14 +156,17 @@ def _layer(tensor: Any, number: int) -> Parameters:
 
 
 def _norm(tensor: Any, prefix: str) -> Parameters:
+    """The published parameters of one layer norm, under the names that `layer_norm` uses."""
     return {"gain": tensor(f"{prefix}.LayerNorm.gamma"), "bias": tensor(f"{prefix}.LayerNorm.beta")}
 
 
 @cache
 def _download(name: str) -> str:
+    """The local path of one of BERT's files, which is downloaded unless it is in the cache."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(path := try_to_load_from_cache(REPOSITORY, name), str):
+    path = try_to_load_from_cache(REPOSITORY, name)
+    if isinstance(path, str):
         return path
     try:
         return hf_hub_download(REPOSITORY, name)  # it shows its own progress bar
@@ -168,7 +178,7 @@ def _download(name: str) -> str:
 
 
 def remake() -> None:
-    """Write the data file again."""
+    """Run BERT on the stored sentences, and write the data file that ships with the notes."""
     arrays: dict[str, Any] = {}
     for ending, sentence in SENTENCES.items():
         reading = read(sentence)
@@ -180,11 +190,7 @@ def remake() -> None:
 def summary(reading: Reading, token: str) -> str:
     """For each layer, the largest weight that any head sends from `token` to another word."""
     query = reading.position(token)
-    keys = [
-        j
-        for j, key in enumerate(reading.tokens)
-        if j != query and key not in ("[CLS]", "[SEP]") and any(map(str.isalnum, key))
-    ]
+    keys = [j for j, key in enumerate(reading.tokens) if j != query and _is_word(key)]
     if not keys:
         raise ValueError(f"the sentence has no word but {token!r} to look at")
     lines = ["layer  head  weight  on"]
@@ -194,7 +200,13 @@ def summary(reading: Reading, token: str) -> str:
     return "\n".join(lines)
 
 
+def _is_word(token: str) -> bool:
+    """Is the token a word or part of one, and so neither punctuation nor one of BERT's markers?"""
+    return token not in ("[CLS]", "[SEP]") and any(map(str.isalnum, token))
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command, which prints where a token looks, or writes the data file again."""
     parser = argparse.ArgumentParser("python -m notes_lib.networks.bert", description=__doc__)
     job = parser.add_mutually_exclusive_group(required=True)
     job.add_argument("sentence", nargs="?", help="a sentence of your own, in quotes")

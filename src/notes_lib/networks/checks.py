@@ -1,4 +1,4 @@
-"""The shapes that `attention` needs, checked here so that it reads as its formula."""
+"""Check the arguments of `attention`, so that the function itself reads as its formula."""
 
 import math
 from typing import Any
@@ -7,6 +7,8 @@ import numpy as np
 from autograd.tracer import getval, isbox
 
 from notes_lib.runtime import refuse_above
+
+MAX_SCORES = 3 * 10**7
 
 
 def checked_inputs(Q: Any, K: Any, V: Any, mask: Any) -> tuple[Any, Any, Any, Any]:
@@ -22,12 +24,15 @@ def checked_inputs(Q: Any, K: Any, V: Any, mask: Any) -> tuple[Any, Any, Any, An
         shapes = f"{Q.shape}, {K.shape} and {V.shape}"
         raise ValueError(f"the leading axes of Q, K and V do not match: {shapes}") from None
     shape = (*batch, Q.shape[-2], K.shape[-2])
-    refuse_above(3 * 10**7, math.prod(shape), "attention scores")
-    return Q, K, V, None if mask is None else _mask(mask, shape)
+    refuse_above(MAX_SCORES, math.prod(shape), "attention scores")
+    if mask is not None:
+        mask = _mask(mask, shape)
+    return Q, K, V, mask
 
 
 def _matrix(name: str, value: Any) -> Any:
-    if not isbox(value):
+    """The value as an array, which must be finite, not empty, and have at least two axes."""
+    if not isbox(value):  # autograd's stand-in for an array must stay as it is
         try:
             value = np.asarray(value, dtype=float)
         except (TypeError, ValueError):
@@ -42,6 +47,7 @@ def _matrix(name: str, value: Any) -> Any:
 
 
 def _mask(mask: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """The mask as booleans. It must fit scores of this shape, and leave each query some key."""
     mask = np.atleast_2d(mask)
     if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
         raise ValueError("the mask must be True where looking is allowed and False elsewhere")

@@ -10,9 +10,10 @@ some minutes:
 import csv
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from notes_lib.bounds.refuter import refute
+from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.networks.one_layer import (
     accuracy,
     comp_examples,
@@ -30,9 +31,14 @@ DIMENSIONS = (1, 2, 4, 8, 16, 32)
 SEEDS = (0, 1, 2)
 NEURONS_PER_DIMENSION = 4
 STEPS = 3000
+TRAINING_WORDS = 50_000
+TEST_WORDS = 10_000
+TEST_SEED_OFFSET = 1000  # so that the test words are not the training words
 
 
 class Run(NamedTuple):
+    """The outcome of training one transformer on Comp, with length n and dimension d."""
+
     n: int
     d: int
     seed: int
@@ -41,25 +47,32 @@ class Run(NamedTuple):
 
 
 def run(n: int, d: int, seed: int) -> Run:
-    """Train once, test, and hand the result to `refute`."""
-    examples = comp_examples(n, 50_000, seed)
-    width = NEURONS_PER_DIMENSION * d
-    T = train_one_layer(*examples, alphabet_of(comp, n), d=d, width=width, steps=STEPS, seed=seed)
-    score = accuracy(T, *comp_examples(n, 10_000, seed + 1000))
-    return Run(n, d, seed, round(score, 4), refute(T, comp) is not None)
+    """Train on the words of Theorem 1, test on fresh ones, and hand the transformer to `refute`."""
+    T = _trained(comp_examples(n, TRAINING_WORDS, seed), n, d, seed)
+    score = accuracy(T, *comp_examples(n, TEST_WORDS, seed + TEST_SEED_OFFSET))
+    refuted = refute(T, comp) is not None
+    return Run(n, d, seed, round(score, 4), refuted)
 
 
 def verdict(n: int, d: int, seed: int) -> str:
-    """Train in the same way on words with all letters, and hand the result to `verify`."""
-    examples = mixed_comp_examples(n, 50_000, seed)
-    width = NEURONS_PER_DIMENSION * d
-    T = train_one_layer(*examples, alphabet_of(comp, n), d=d, width=width, steps=STEPS, seed=seed)
+    """Train on words with all letters, and return the status that `verify` gives the result."""
+    T = _trained(mixed_comp_examples(n, TRAINING_WORDS, seed), n, d, seed)
     return verify(T, comp).status
+
+
+def _trained(examples: tuple[Any, Any], n: int, d: int, seed: int) -> OneLayerTransformer:
+    """A transformer of dimension d, trained on words of Comp and their labels."""
+    width = NEURONS_PER_DIMENSION * d
+    alphabet = alphabet_of(comp, n)
+    return train_one_layer(*examples, alphabet, d=d, width=width, steps=STEPS, seed=seed)
 
 
 def load_runs() -> list[Run]:
     """The results that ship with the package."""
-    return [Run(int(n), int(d), int(s), float(a), r == "True") for n, d, s, a, r in _read(RESULTS)]
+    return [
+        Run(int(n), int(d), int(seed), float(score), refuted == "True")
+        for n, d, seed, score, refuted in _read(RESULTS)
+    ]
 
 
 def load_verdicts() -> dict[tuple[int, int, int], str]:
@@ -72,13 +85,14 @@ def remake() -> None:
     grid = list(product(LENGTHS, DIMENSIONS, SEEDS))
     runs = [run(*cell) for cell in progress(grid, "Sweep")]
     passed = {(run.n, run.d) for run in runs if not run.refuted}
-    again = [cell for cell in grid if cell[:2] in passed]
+    again = [(n, d, seed) for n, d, seed in grid if (n, d) in passed]
     verdicts = [(*cell, verdict(*cell)) for cell in progress(again, "All letters")]
     _write(RESULTS, [Run._fields, *runs])
     _write(VERDICTS, [("n", "d", "seed", "status"), *verdicts])
 
 
 def _read(path: Path) -> list[list[str]]:
+    """The rows of a CSV file, without its header."""
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.reader(file))[1:]
 

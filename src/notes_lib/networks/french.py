@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -16,9 +17,13 @@ from notes_lib.networks.sequences import (
     greedy_decode,
     sample_part,
 )
-from notes_lib.networks.training import schedule
+from notes_lib.networks.training import MAX_STEPS, schedule
 from notes_lib.networks.transformer import new_transformer, transformer
 from notes_lib.runtime import refuse_above
+
+BATCH_SIZE = 32
+VALIDATION_SIZE = 400
+MAX_WORDS = 50  # in a sentence to translate
 
 MASCULINE, FEMININE = 0, 1
 NOUNS = {
@@ -53,16 +58,30 @@ FRENCH = Vocabulary(
 
 
 def noun_phrases() -> dict[str, str]:
-    """Article, quality, colour, noun. In French the colour comes last, and all agree in gender."""
+    """Every English noun phrase, with its French.
+
+    A phrase is an article, an optional quality, an optional colour and a noun. In French the
+    colour comes last, and all agree in gender.
+    """
+    left_out = {"": ("", "")}
+    qualities = QUALITIES | left_out
+    colours = COLOURS | left_out
     phrases = {}
-    for noun, (french_noun, gender) in NOUNS.items():
-        for article, articles in ARTICLES.items():
-            for quality, qualities in (QUALITIES | {"": ("", "")}).items():
-                for colour, colours in (COLOURS | {"": ("", "")}).items():
-                    english = [article, quality, colour, noun]
-                    french = [articles[gender], qualities[gender], french_noun, colours[gender]]
-                    phrases[" ".join(filter(None, english))] = " ".join(filter(None, french))
+    for noun, article, quality, colour in product(NOUNS, ARTICLES, qualities, colours):
+        french_noun, gender = NOUNS[noun]
+        english = [article, quality, colour, noun]
+        french = [
+            ARTICLES[article][gender],
+            qualities[quality][gender],
+            french_noun,
+            colours[colour][gender],
+        ]
+        phrases[_joined(english)] = _joined(french)
     return phrases
+
+
+def _joined(words: list[str]) -> str:
+    return " ".join(word for word in words if word)
 
 
 PHRASES = noun_phrases()
@@ -84,12 +103,18 @@ def reference(sentence: str) -> str:
 def sample(part: str, count: int, rng: random.Random) -> list[str]:
     """English sentences from the training, validation or test part of the language."""
     phrases, verbs = list(PHRASES), list(VERBS)
-    return sample_part(part, count, lambda: " ".join(map(rng.choice, (phrases, verbs, phrases))))
+
+    def draw() -> str:
+        return f"{rng.choice(phrases)} {rng.choice(verbs)} {rng.choice(phrases)}"
+
+    return sample_part(part, count, draw)
 
 
 def batch(sentences: Sequence[str]) -> Batch:
+    """The English sentences and their right translations, as rows of token numbers."""
     sources = ENGLISH.encode([words_of(sentence) for sentence in sentences])
-    return sources, FRENCH.encode([reference(s).split() for s in sentences], end=True)
+    targets = FRENCH.encode([reference(sentence).split() for sentence in sentences], end=True)
+    return sources, targets
 
 
 def train(
@@ -101,23 +126,24 @@ def train(
     steps: int = 1000,
 ) -> Model:
     """Train until 99.5% of the validation sentences are right, for at most `steps` steps."""
-    refuse_above(20_000, steps, "training steps")
+    refuse_above(MAX_STEPS, steps, "training steps")
     sizes = len(ENGLISH), len(FRENCH)
-    net = new_transformer(np.random.default_rng(seed), sizes, layers, d_model, heads, 2 * d_model)
+    d_ff = 2 * d_model
+    net = new_transformer(np.random.default_rng(seed), sizes, layers, d_model, heads, d_ff)
     rng = random.Random(seed)
-    validation = batch(sample("validation", 400, rng))
+    validation = batch(sample("validation", VALIDATION_SIZE, rng))
     return fit(
         Model(partial(transformer, causal=causal), net),
-        next_batch=lambda: batch(sample("training", 32, rng)),
-        rates=schedule(0.005, steps),
+        next_batch=lambda: batch(sample("training", BATCH_SIZE, rng)),
+        rates=schedule(peak=0.005, steps=steps),
         good_enough=lambda model: forced_match(model, validation) >= 0.995,
     )
 
 
 def translate(model: Model, sentence: str) -> str:
-    """What the network writes. Any string of known words is allowed, grammatical or not."""
+    """The network's French for a sentence. Any known words are allowed, grammatical or not."""
     words = words_of(sentence)
-    refuse_above(50, len(words), "words in the sentence")
+    refuse_above(MAX_WORDS, len(words), "words in the sentence")
     written = greedy_decode(model, ENGLISH.encode([words]), limit=len(words) + 5)
     return " ".join(FRENCH.decode(written[0]))
 

@@ -14,6 +14,7 @@ from notes_lib.words import as_count
 Array = Any  # a NumPy array, or autograd's stand-in for one while a gradient is being taken
 
 EPSILON = 1e-12  # keeps layer norm defined on a constant row; the value is BERT's
+MAX_ENCODING_ENTRIES = 10**7
 
 
 def softmax(scores: Array) -> Array:
@@ -75,26 +76,29 @@ def relu(X: Array) -> Array:
 
 
 def feed_forward(layers: Parameters, X: Array, activation: Callable = relu) -> Array:
+    """Apply two linear layers to each row, with the activation between them."""
     first, second = layers
     return linear(second, activation(linear(first, X)))
 
 
 def layer_norm(norm: Parameters, X: Array) -> Array:
+    """Give each row mean 0 and variance 1, and then apply the learnt gain and bias."""
     centred = X - np.mean(X, axis=-1, keepdims=True)
     variance = np.mean(centred * centred, axis=-1, keepdims=True)
     return centred / np.sqrt(variance + EPSILON) * norm["gain"] + norm["bias"]
 
 
 def positional_encoding(length: int, d_model: int) -> Array:
-    """One row for each position: a sine and a cosine at each frequency.
+    """Encode each position as a row, with a sine and a cosine at each frequency.
 
     The first row has the angle 0. An odd `d_model` ends on a sine.
 
     >>> positional_encoding(2, 4).round(2).tolist()
     [[0.0, 1.0, 0.0, 1.0], [0.84, 0.54, 0.01, 1.0]]
     """
-    length, d_model = as_count(length, "length", least=0), as_count(d_model, "d_model")
-    refuse_above(10**7, max(length, 1) * d_model, "entries in the encoding")
+    length = as_count(length, "length", least=0)
+    d_model = as_count(d_model, "d_model")
+    refuse_above(MAX_ENCODING_ENTRIES, max(length, 1) * d_model, "entries in the encoding")
     columns = np.arange(d_model)
     frequencies = 10000.0 ** (-2 * (columns // 2) / d_model)
     angles = np.outer(np.arange(length), frequencies)
@@ -102,13 +106,14 @@ def positional_encoding(length: int, d_model: int) -> Array:
 
 
 def new_linear(rng: Any, inputs: int, outputs: int) -> Parameters:
-    """Random weights, scaled so that the outputs are about as large as the inputs."""
+    """A linear layer with random weights, which keeps its outputs about as large as its inputs."""
     return {"W": rng.normal(0, inputs**-0.5, (inputs, outputs)), "b": np.zeros(outputs)}
 
 
 def new_heads(rng: Any, d_model: int, heads: int) -> Parameters:
     """Random weights for multi-head attention. `["query"]["W"][0]` is the first head's W^Q."""
-    d_model, heads = as_count(d_model, "d_model"), as_count(heads, "heads")
+    d_model = as_count(d_model, "d_model")
+    heads = as_count(heads, "heads")
     if d_model % heads:
         raise ValueError(f"the width {d_model} is not divisible by the number of heads, {heads}")
     d_k = d_model // heads
@@ -127,4 +132,5 @@ def new_feed_forward(rng: Any, d_model: int, d_ff: int) -> Parameters:
 
 
 def new_norm(d_model: int) -> Parameters:
+    """The starting parameters of layer norm: a gain of 1 and a bias of 0."""
     return {"gain": np.ones(d_model), "bias": np.zeros(d_model)}

@@ -9,6 +9,9 @@ from notes_lib.networks.training import Parameters
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+EMBEDDING_WIDTH = 16
+MAX_STATE = 1024
+
 
 def rnn(cell: Parameters, X: Array, state: Array) -> Array:
     """The state after each row of X."""
@@ -33,6 +36,7 @@ def read_both(
 
 
 def seq2seq(net: Parameters, sources: Array, inputs: Array) -> tuple[Array, None]:
+    """Each position's logits, from the decoder's state alone. There are no attention weights."""
     _, decoded = read_both(net, sources, inputs)
     return linear(net["output"], decoded), None
 
@@ -50,21 +54,27 @@ def seq2seq_with_attention(
 
 
 def new_cell(rng: Any, inputs: int, d: int) -> Parameters:
-    """W starts as an orthogonal matrix, which neither shrinks nor stretches the state."""
+    """Random weights for an RNN with a state of d numbers.
+
+    W starts as an orthogonal matrix, which neither shrinks nor stretches the state.
+    """
     W, _ = np.linalg.qr(rng.normal(size=(d, d)))
-    return {"U": rng.normal(0, inputs**-0.5, (inputs, d)), "W": W, "b": np.zeros(d)}
+    U = rng.normal(0, inputs**-0.5, (inputs, d))
+    return {"U": U, "W": W, "b": np.zeros(d)}
 
 
 def new_seq2seq(rng: Any, tokens: int, d: int, attend: bool) -> Parameters:
+    """Random weights for `seq2seq` or, if `attend`, for `seq2seq_with_attention`."""
     d = as_count(d, "d")
-    refuse_above(1024, d, "numbers in the state")
+    refuse_above(MAX_STATE, d, "numbers in the state")
     net = {
         # Small embeddings keep tanh near its linear range. Larger ones train far less reliably.
-        "embedding": rng.normal(0, 0.2, (tokens, 16)),
-        "encoder": new_cell(rng, 16, d),
-        "decoder": new_cell(rng, 16, d),
+        "embedding": rng.normal(0, 0.2, (tokens, EMBEDDING_WIDTH)),
+        "encoder": new_cell(rng, EMBEDDING_WIDTH, d),
+        "decoder": new_cell(rng, EMBEDDING_WIDTH, d),
         "output": new_linear(rng, d, tokens),
     }
     if attend:
-        net |= {"score": np.zeros((d, d)), "context": new_linear(rng, d, tokens)["W"]}
+        net["score"] = np.zeros((d, d))
+        net["context"] = new_linear(rng, d, tokens)["W"]
     return net

@@ -15,6 +15,7 @@ from notes_lib.runtime import progress
 
 SPECIAL = ("<pad>", "<start>", "<end>")
 PAD, START, END = range(3)
+STEPS_BETWEEN_TESTS = 50
 
 Batch = tuple[Array, Array]  # sources and targets, one row of token numbers for each sentence
 # (parameters, sources, decoder inputs) -> (logits, the weights given to the source's tokens)
@@ -33,8 +34,12 @@ class Vocabulary:
         return len(self.tokens)
 
     def encode(self, sentences: Sequence[Sequence[str]], end: bool = False) -> Array:
-        """One row for each sentence, padded to the length of the longest."""
-        rows = [self._row(sentence) + [END] * end for sentence in sentences]
+        """A row of token numbers for each sentence, padded to the length of the longest.
+
+        With `end`, each sentence is followed by <end>.
+        """
+        ending = [END] if end else []
+        rows = [self._row(sentence) + ending for sentence in sentences]
         longest = max(map(len, rows))
         # autograd's np.array would visit the numbers one by one.
         return np.asarray([row + [PAD] * (longest - len(row)) for row in rows])
@@ -45,6 +50,7 @@ class Vocabulary:
         return [self.tokens[number] for number in numbers[: numbers.index(END)]]
 
     def _row(self, sentence: Sequence[str]) -> list[int]:
+        """The number of each word. An empty sentence or an unknown word is a ValueError."""
         if len(sentence) == 0:
             raise ValueError(f"the sentence is empty.\n{self._listing()}")
         try:
@@ -58,7 +64,12 @@ class Vocabulary:
 
 def part_of(sentence: str) -> str:
     """Which data a sentence belongs to. A checksum decides, so the three parts never overlap."""
-    return {0: "test", 1: "validation"}.get(zlib.crc32(sentence.encode()) % 10, "training")
+    tenth = zlib.crc32(sentence.encode()) % 10
+    if tenth == 0:
+        return "test"
+    if tenth == 1:
+        return "validation"
+    return "training"
 
 
 def sample_part(part: str, count: int, draw: Callable[[], str]) -> list[str]:
@@ -67,7 +78,8 @@ def sample_part(part: str, count: int, draw: Callable[[], str]) -> list[str]:
         raise ValueError(f"the part must be training, validation or test, not {part!r}")
     sentences: list[str] = []
     while len(sentences) < count:
-        if part_of(sentence := draw()) == part:
+        sentence = draw()
+        if part_of(sentence) == part:
             sentences.append(sentence)
     return sentences
 
@@ -81,7 +93,8 @@ def cross_entropy(logits: Array, targets: Array) -> Array:
     """The mean of -ln(probability of the right token), with padding left out."""
     logits = logits - np.max(getval(logits), axis=-1, keepdims=True)
     log_probabilities = logits - np.log(np.sum(np.exp(logits), axis=-1, keepdims=True))
-    right = np.eye(logits.shape[-1])[targets] * (targets != PAD)[..., None]
+    one_hot = np.eye(logits.shape[-1])[targets]
+    right = one_hot * (targets != PAD)[..., None]
     return -np.sum(right * log_probabilities) / np.sum(right)
 
 
@@ -113,21 +126,28 @@ def exact_match(model: Model, batch: Batch) -> float:
     sources, targets = batch
     written = greedy_decode(model, sources, limit=targets.shape[1])
     missing = targets.shape[1] - written.shape[1]
-    return _share_right(np.hstack([written, np.full((len(written), missing), PAD)]), targets)
+    padded = np.hstack([written, np.full((len(written), missing), PAD)])
+    return _share_right(padded, targets)
 
 
 def forced_match(model: Model, batch: Batch) -> float:
-    """The same share when the decoder's input is the shifted target, as it is in training."""
+    """The share of sentences that are wholly right when the decoder is fed the shifted target.
+
+    That is its input in training. In `exact_match` it is fed its own output.
+    """
     sources, targets = batch
     logits, _ = model(sources, shift_right(targets))
     return _share_right(logits.argmax(axis=-1), targets)
 
 
 def _share_right(written: Array, targets: Array) -> float:
-    return float(((written == targets) | (targets == PAD)).all(axis=1).mean())
+    """The share of rows that equal their targets wherever the target is not padding."""
+    is_right = (written == targets) | (targets == PAD)
+    return float(is_right.all(axis=1).mean())
 
 
 def loss(parameters: Parameters, forward: Forward, batch: Batch) -> Array:
+    """The cross-entropy on a batch, when the decoder is fed the shifted target."""
     sources, targets = batch
     logits, _ = forward(parameters, sources, shift_right(targets))
     return cross_entropy(logits, targets)
@@ -139,7 +159,10 @@ def fit(
     rates: Sequence[float],
     good_enough: Callable[[Model], bool] = lambda model: False,
 ) -> Model:
-    """Take a step for each learning rate, and ask every 50 steps whether to stop early."""
+    """Train the model with Adam, on a fresh batch for each learning rate, and return the result.
+
+    Now and then `good_enough` is asked whether to stop early.
+    """
     forward = model.forward
 
     def gradient(parameters: Parameters) -> Parameters:
@@ -148,6 +171,6 @@ def fit(
     steps = adam(gradient, model.parameters, rates)
     for step, parameters in enumerate(progress(steps, "Training", len(rates)), start=1):
         model = Model(forward, parameters)
-        if step % 50 == 0 and good_enough(model):
+        if step % STEPS_BETWEEN_TESTS == 0 and good_enough(model):
             break
     return model

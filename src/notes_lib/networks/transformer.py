@@ -23,6 +23,8 @@ from notes_lib.networks.training import Parameters
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+MAX_WEIGHTS = 10**8
+
 
 def embed(table: Array, tokens: Array) -> Array:
     n, d = tokens.shape[-1], table.shape[-1]
@@ -30,12 +32,12 @@ def embed(table: Array, tokens: Array) -> Array:
 
 
 def causal_mask(n: int) -> Array:
-    """Position i may look at the positions up to i."""
+    """The mask that lets position i look only at the positions up to i."""
     return np.tril(np.ones((n, n), dtype=bool))
 
 
 def padding_mask(tokens: Array) -> Array:
-    """No head and no query may look at <pad>."""
+    """The mask that hides <pad> from every head and every query."""
     return (tokens != PAD)[..., None, None, :]
 
 
@@ -93,6 +95,7 @@ def new_encoder_layer(rng: Any, d_model: int, heads: int, d_ff: int) -> Paramete
 
 
 def new_decoder_layer(rng: Any, d_model: int, heads: int, d_ff: int) -> Parameters:
+    """Random weights for a decoder layer: an encoder layer's, cross-attention and a third norm."""
     layer = new_encoder_layer(rng, d_model, heads, d_ff)
     norms = [*layer["norms"], new_norm(d_model)]
     return layer | {"cross": new_heads(rng, d_model, heads), "norms": norms}
@@ -101,15 +104,22 @@ def new_decoder_layer(rng: Any, d_model: int, heads: int, d_ff: int) -> Paramete
 def new_transformer(
     rng: Any, tokens: tuple[int, int], layers: int, d_model: int, heads: int, d_ff: int
 ) -> Parameters:
-    """Random weights. `tokens` holds the sizes of the source and the target vocabulary."""
-    layers, d_model = as_count(layers, "layers"), as_count(d_model, "d_model")
+    """Random weights for `transformer`.
+
+    `tokens` holds the sizes of the source and the target vocabulary.
+    """
+    layers = as_count(layers, "layers")
+    d_model = as_count(d_model, "d_model")
     d_ff = as_count(d_ff, "d_ff")
-    matrices = d_model * (layers * (12 * d_model + 4 * d_ff) + tokens[0] + 2 * tokens[1])
-    refuse_above(10**8, matrices, "weights")
+    source_tokens, target_tokens = tokens
+    # An encoder layer and a decoder layer have three attentions and two feed-forward parts in all.
+    in_layers = layers * (3 * 4 * d_model**2 + 2 * 2 * d_model * d_ff)
+    in_embeddings_and_output = d_model * (source_tokens + 2 * target_tokens)
+    refuse_above(MAX_WEIGHTS, in_layers + in_embeddings_and_output, "weights")
     return {
-        "source embedding": rng.normal(0, d_model**-0.5, (tokens[0], d_model)),
-        "target embedding": rng.normal(0, d_model**-0.5, (tokens[1], d_model)),
+        "source embedding": rng.normal(0, d_model**-0.5, (source_tokens, d_model)),
+        "target embedding": rng.normal(0, d_model**-0.5, (target_tokens, d_model)),
         "encoder": [new_encoder_layer(rng, d_model, heads, d_ff) for _ in range(layers)],
         "decoder": [new_decoder_layer(rng, d_model, heads, d_ff) for _ in range(layers)],
-        "output": new_linear(rng, d_model, tokens[1]),
+        "output": new_linear(rng, d_model, target_tokens),
     }
