@@ -18,6 +18,9 @@ from notes_lib.model.interface import Undecided
 
 Balls = Any  # an array of dtype object
 
+LARGEST_POWER_BY_PRODUCTS = 8
+GELU_CUBIC = 0.044715  # from the approximation of the GELU by tanh
+
 # These only move entries about. They come from the arguments with a star; the rest say where to.
 MOVES = {
     "_to_copy": "*self",
@@ -64,6 +67,7 @@ ON_INTEGERS = {
     "scatter_add": "self dim index src",
     "searchsorted": "sorted_sequence self out_int32 right side sorter",
 }
+# These arguments are options, and only the values listed are known.
 KNOWN_VALUES: dict[str, list] = {
     "accumulate": [False],
     "approximate": ["none", "tanh"],
@@ -73,18 +77,30 @@ KNOWN_VALUES: dict[str, list] = {
 
 def require_known(name: str, arguments: dict[str, Any], on_integers: bool) -> None:
     """Refuse an operator, an argument or an option that is not listed here."""
-    if name in MOVES or name in ON_INTEGERS and on_integers:
-        known = (MOVES | ON_INTEGERS)[name].replace("*", "").split()
-    elif name in ARITHMETIC:
-        known = list(inspect.signature(ARITHMETIC[name]).parameters)
-    else:
-        raise unknown(f"aten.{name}" + " on floats" * (name in ON_INTEGERS))
+    parameters = _known_parameters(name, on_integers)
     for key, value in arguments.items():
-        if key not in known or value not in KNOWN_VALUES.get(key, [value]):
-            raise unknown(f"aten.{name} with {key}" + f"={value!r}" * (key in KNOWN_VALUES))
+        is_option = key in KNOWN_VALUES
+        if is_option and (key not in parameters or value not in KNOWN_VALUES[key]):
+            raise unknown(f"aten.{name} with {key}={value!r}")
+        if key not in parameters:
+            raise unknown(f"aten.{name} with {key}")
+
+
+def _known_parameters(name: str, on_integers: bool) -> list[str]:
+    """The names of the arguments that an operator may have. An unknown operator is refused."""
+    if name in MOVES:
+        return MOVES[name].replace("*", "").split()
+    if name in ARITHMETIC:
+        return list(inspect.signature(ARITHMETIC[name]).parameters)
+    if name not in ON_INTEGERS:
+        raise unknown(f"aten.{name}")
+    if not on_integers:
+        raise unknown(f"aten.{name} on floats")
+    return ON_INTEGERS[name].split()
 
 
 def unknown(name: str) -> ValueError:
+    """The error that refuses a model because of this operator."""
     return ValueError(f"the operator {name} is not known, so the model cannot be certified")
 
 
@@ -93,12 +109,16 @@ def as_balls(numbers: Any) -> Balls:
     array = np.asarray(numbers)
     if array.dtype == object:
         return array
-    exact = np.frompyfunc(acb if array.dtype.kind == "c" else arb, 1, 1)
+    ball = acb if array.dtype.kind == "c" else arb
+    exact = np.frompyfunc(ball, 1, 1)
     return np.asarray(exact(array.astype(object)), dtype=object)
 
 
 def _each(function: Callable[[arb], Any]) -> Callable[[Balls], Balls]:
-    """A function of one number, on each entry. flint gives sgn(NaN) a finite ball; we do not."""
+    """Make a function of one ball into an operator that acts on each entry.
+
+    An undefined entry stays undefined, although flint gives sgn(NaN) a finite ball.
+    """
     entrywise = np.frompyfunc(lambda x: function(x) if _is_defined(x) else arb("nan"), 1, 1)
     return lambda self: entrywise(self)
 
@@ -108,33 +128,57 @@ def _is_defined(x: arb) -> bool:
 
 
 def _comparison(holds: Callable, fails: Callable) -> Callable[[Balls, Balls], np.ndarray]:
+    """Make an operator that compares entry by entry, and raises `Undecided` if it cannot tell.
+
+    `holds` and `fails` are opposite tests. Both are false if the balls leave the question open.
+    """
+
     def decide(x: arb, y: arb) -> bool:
-        if holds(x, y) or fails(x, y):  # both are false if the balls leave the question open
-            return holds(x, y)
+        if holds(x, y):
+            return True
+        if fails(x, y):
+            return False
         raise Undecided(f"the model compares {x.str(3)} with {y.str(3)}")
 
-    return lambda self, other: np.asarray(np.frompyfunc(decide, 2, 1)(self, other), dtype=bool)
+    entrywise = np.frompyfunc(decide, 2, 1)
+    return lambda self, other: np.asarray(entrywise(self, other), dtype=bool)
 
 
 greater = _comparison(operator.gt, operator.le)
 differ = _comparison(operator.ne, operator.eq)
 maximum: Any = np.frompyfunc(arb.max, 2, 1)
 minimum: Any = np.frompyfunc(arb.min, 2, 1)
-exp, expm1, erf, tanh = map(_each, (arb.exp, arb.expm1, arb.erf, arb.tanh))
-sqrt, rsqrt, floor, ceil = map(_each, (arb.sqrt, arb.rsqrt, arb.floor, arb.ceil))
-sin, cos = _each(arb.sin), _each(arb.cos)
+as_complex: Any = np.frompyfunc(acb, 2, 1)  # from the real and the imaginary parts
+exp = _each(arb.exp)
+expm1 = _each(arb.expm1)
+erf = _each(arb.erf)
+tanh = _each(arb.tanh)
+sqrt = _each(arb.sqrt)
+rsqrt = _each(arb.rsqrt)
+floor = _each(arb.floor)
+ceil = _each(arb.ceil)
+sin = _each(arb.sin)
+cos = _each(arb.cos)
 log = _each(lambda x: arb("-inf") if x == 0 else x.log())
 relu = _each(lambda x: x.max(0))
 
 
+def _isnan(self: Balls) -> np.ndarray:
+    """False for each entry, or else `Undecided`: the ball NaN may only mean too few bits."""
+    is_defined = _comparison(holds=lambda x, _: _is_defined(x), fails=lambda *_: False)
+    return ~is_defined(self, self)
+
+
 def trunc(self: Balls) -> Balls:
+    """Round each entry towards zero."""
     return floor(relu(self)) - floor(relu(-self))
 
 
 def _power(x: arb, y: arb) -> arb:
     if not (_is_defined(x) and _is_defined(y)):
         return arb("nan")
-    if y.is_integer() and 0 < y <= 8:  # flint's own power is NaN on a ball around 0
+    # flint's own power is NaN on a ball around 0.
+    if y.is_integer() and 0 < y <= LARGEST_POWER_BY_PRODUCTS:
         return reduce(operator.mul, [x] * int(float(y)))
     return x**y
 
@@ -155,7 +199,7 @@ def _clamp(self: Balls, min: Balls = None, max: Balls = None) -> Balls:
 
 def _gelu(self: Balls, approximate: str) -> Balls:
     if approximate == "tanh":
-        inside = (self + self * self * self * 0.044715) * (2 / arb.pi()).sqrt()
+        inside = (self + self * self * self * GELU_CUBIC) * (2 / arb.pi()).sqrt()
         return self * (1 + tanh(inside)) / 2
     return self * (1 + erf(self / arb(2).sqrt())) / 2
 
@@ -165,13 +209,19 @@ def _elu(self: Balls, alpha: Balls, scale: Balls, input_scale: Balls) -> Balls:
 
 
 def _mm(self: Balls, mat2: Balls) -> Balls:
-    left, right = (arb_mat(len(M), M.shape[1], M.ravel().tolist()) for M in (self, mat2))
-    return np.fromiter((left * right).entries(), dtype=object).reshape(len(self), mat2.shape[1])
+    """Multiply two matrices of balls."""
+    product = _as_flint_matrix(self) * _as_flint_matrix(mat2)
+    return np.fromiter(product.entries(), dtype=object).reshape(len(self), mat2.shape[1])
+
+
+def _as_flint_matrix(M: Balls) -> arb_mat:
+    return arb_mat(len(M), M.shape[1], M.ravel().tolist())
 
 
 def _reduce(combine: np.ufunc, self: Balls, dim: Any = None, keepdim: bool = False) -> Balls:
     """Combine the entries along some axes. No axes, in PyTorch, means all of them."""
-    axes = range(self.ndim) if dim in (None, []) or not self.ndim else np.ravel(dim) % self.ndim
+    along_all = dim in (None, []) or self.ndim == 0
+    axes = range(self.ndim) if along_all else np.ravel(dim) % self.ndim
     for axis in axes:
         self = combine.reduce(self, axis=axis, keepdims=True)
     return self if keepdim else self.squeeze(tuple(axes))
@@ -187,39 +237,55 @@ def _mean(self: Balls, dim: Any = None, keepdim: bool = False) -> Balls:
 
 
 def _var(self: Balls, dim: Any, correction: Any, keepdim: bool) -> Balls:
+    """The variance along some axes, with the count minus `correction` as its divisor."""
+    if correction is None:
+        correction = 1
     centred = self - _mean(self, dim, keepdim=True)
     total = _sum(centred * centred, dim, keepdim)
     count = arb(self.size // np.size(total))
-    return total / relu(count - (1 if correction is None else correction))
+    return total / relu(count - correction)
 
 
 def _norm(self: Balls, ord: Balls, dim: Any, keepdim: bool) -> Balls:
-    sizes, p = np.asarray(abs(self)), ord.item()
+    """The p-norm along some axes, where p is `ord`. The 0-norm counts the entries other than 0."""
+    sizes = np.asarray(abs(self))
+    p = ord.item()
     if not p.is_finite():
         return _reduce(maximum if p > 0 else minimum, sizes, dim, keepdim)
     if p == 0:
         return _sum(as_balls(differ(sizes, p)), dim, keepdim)
-    return power(_sum(np.asarray(power(sizes, p)), dim, keepdim), 1 / p)
+    powers = np.asarray(power(sizes, p))
+    return power(_sum(powers, dim, keepdim), 1 / p)
 
 
 def _argmax(self: Balls, dim: int | None, keepdim: bool) -> np.ndarray:
-    """The first largest entry, as on a CPU. Only the winner has to be told from the others."""
-
-    def first_largest(row: Balls) -> int:
-        best = max(range(len(row)), key=lambda j: row[j].mid())
-        if all(x < row[best] for x in row[:best]) and all(x <= row[best] for x in row[best + 1 :]):
-            return best
-        raise Undecided(f"the model picks the largest of several numbers near {row[best].str(3)}")
-
-    if dim is None or not self.ndim:
-        return np.full([1] * self.ndim * keepdim, first_largest(self.ravel()))
-    places = np.apply_along_axis(first_largest, dim, self)
+    """The place of the first largest entry along an axis or, with no axis, among all entries."""
+    if dim is None or self.ndim == 0:
+        shape = [1] * self.ndim if keepdim else []
+        return np.full(shape, _first_largest(self.ravel()))
+    places = np.apply_along_axis(_first_largest, dim, self)
     return np.expand_dims(places, dim) if keepdim else places
 
 
+def _first_largest(row: Balls) -> int:
+    """The place of the row's largest entry, and of the first in a tie, as on a CPU.
+
+    Only the winner has to be told from the others. If it cannot be, this raises `Undecided`.
+    """
+    best = max(range(len(row)), key=lambda j: row[j].mid())
+    earlier, later = row[:best], row[best + 1 :]
+    if all(x < row[best] for x in earlier) and all(x <= row[best] for x in later):
+        return best
+    raise Undecided(f"the model picks the largest of several numbers near {row[best].str(3)}")
+
+
 def _shifted(self: Balls, dim: int) -> Balls:
-    """Softmax is the same after any shift, and this one keeps the largest exponential near 1."""
-    return self - _reduce(maximum, _each(arb.mid)(self), dim, keepdim=True)
+    """Subtract the largest midpoint along an axis from each entry.
+
+    Softmax is the same after any shift, and this one keeps the largest exponential near 1.
+    """
+    midpoints = _each(arb.mid)(self)
+    return self - _reduce(maximum, midpoints, dim, keepdim=True)
 
 
 def _softmax(self: Balls, dim: int, half_to_float: bool) -> Balls:
@@ -233,18 +299,28 @@ def _log_softmax(self: Balls, dim: int, half_to_float: bool) -> Balls:
 
 
 def _standardise(rows: Balls, eps: Balls) -> Balls:
+    """Centre each row, and divide it by the square root of its variance plus `eps`."""
     centred = rows - _mean(rows, -1, keepdim=True)
     return centred * rsqrt(_mean(centred * centred, -1, keepdim=True) + eps)
 
 
 def _affine(x: Balls, weight: Balls, bias: Balls) -> Balls:
+    """x * weight + bias, where either of the two may be None and is then left out."""
     scaled = x if weight is None else x * weight
     return scaled if bias is None else scaled + bias
 
 
 def _layer_norm(input: Balls, normalized_shape: list, weight: Any, bias: Any, eps: Any) -> list:
+    """Apply layer norm over the last axes. The list holds only the first of PyTorch's results."""
     rows = input.reshape(-1, np.prod(normalized_shape))
-    return [_affine(_standardise(rows, eps).reshape(input.shape), weight, bias)]
+    standard = _standardise(rows, eps).reshape(input.shape)
+    return [_affine(standard, weight, bias)]
+
+
+def _view_as_real(self: Balls) -> Balls:
+    """Put the real and the imaginary part of each entry along a new last axis."""
+    parts = np.frompyfunc(lambda z: (z.real, z.imag), 1, 2)(self)
+    return np.stack(parts, axis=-1)
 
 
 ARITHMETIC: dict[str, Callable] = {
@@ -297,7 +373,7 @@ ARITHMETIC: dict[str, Callable] = {
     "ge": lambda self, other: ~greater(other, self),
     "ne": differ,
     "eq": lambda self, other: ~differ(self, other),
-    "isnan": lambda self: ~_comparison(lambda x, _: _is_defined(x), lambda *_: False)(self, self),
+    "isnan": _isnan,
     "argmax": _argmax,
     "argmin": lambda self, dim, keepdim: _argmax(np.asarray(-self), dim, keepdim),
     # Products and pooling.
@@ -317,11 +393,9 @@ ARITHMETIC: dict[str, Callable] = {
     "native_layer_norm": _layer_norm,
     # Positions. Rotary ones are sometimes written with complex numbers.
     "arange": lambda start, end, step, length: np.arange(length).astype(object) * step + start,
-    "polar": lambda abs, angle: np.frompyfunc(acb, 2, 1)(abs * cos(angle), abs * sin(angle)),
-    "view_as_complex": lambda self: np.frompyfunc(acb, 2, 1)(self[..., 0], self[..., 1]),
-    "view_as_real": lambda self: np.stack(
-        np.frompyfunc(lambda z: (z.real, z.imag), 1, 2)(self), axis=-1
-    ),
+    "polar": lambda abs, angle: as_complex(abs * cos(angle), abs * sin(angle)),
+    "view_as_complex": lambda self: as_complex(self[..., 0], self[..., 1]),
+    "view_as_real": _view_as_real,
 }
 ON_COMPLEX = {*MOVES, "mul", "polar", "view_as_complex", "view_as_real"}
 # The arguments of ARITHMETIC that say how to compute. All the others are numbers.

@@ -10,7 +10,7 @@ import base64
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -32,25 +32,39 @@ INTEGERS = {"bool", "uint8", "int8", "int16", "int32", "int64"}
 Step = dict[str, Any]
 
 
+class Work(NamedTuple):
+    """How much a program computes for each word."""
+
+    values: int  # real or complex entries that are computed
+    moved: int  # entries that are only moved, or are integers
+    products: int  # multiplications in products of matrices
+
+
 class Runner:
-    """Checks a program, and runs it. Steps that do not depend on the word are run only once."""
+    """Checks a program, and runs it. Steps that do not depend on the word are run only once.
+
+    `weights` is the number of stored entries. `microseconds` estimates how long a word takes, first
+    when it is certified and then in a batch of floats.
+    """
 
     def __init__(self, program: dict) -> None:
         self._steps: list[Step] = program["steps"]
-        self._types = {"real": torch.float32, "complex": torch.complex64}
-        if program["floats"] == "float64":
-            self._types = {"real": torch.float64, "complex": torch.complex128}
-        self._types |= {name: getattr(torch, name) for name in INTEGERS}
+        self._types = _torch_types(program["floats"])
         self._sources = [list(sources(step["arguments"])) for step in self._steps]
         self._last_use = {j: k for k, used in enumerate(self._sources) for j in used}
-        self._varying = {0}
-        for k, step in enumerate(self._steps[1:], 1):
+        for step in self._steps[1:]:
             self._require_known(step)
-            if self._varying.intersection(self._sources[k]):
-                self._varying.add(k)
+        self._varying = self._steps_that_vary()
+
+        work = self._work()
+        self.weights = sum(_size(step) for step in self._steps if _name(step) == "constant")
+        self._require_small_enough(work)
+        self.microseconds = self._estimate_microseconds(work)
+        largest_result = max(_size(self._steps[k]) for k in self._varying)
+        self._batch_size = max(1, BATCH_FLOATS // largest_result)
+
         self._remembered: dict[int | None, dict[int, Any]] = {}  # by precision; None for floats
         self._exact: dict[int, np.ndarray] = {}  # the weights as balls, for every precision
-        self._measure()
 
     def ball(self, letters: Sequence[int], bits: int) -> arb:
         """A ball that contains the word's logit."""
@@ -63,52 +77,61 @@ class Runner:
         if not len(words):
             return np.zeros(0)
         run = torch.vmap(partial(self._run, self._in_torch, bits=None))
-        batches = torch.from_numpy(words)[:, None].split(self._batch)
-        return torch.cat([run(batch).reshape(-1) for batch in batches]).double().numpy()
+        batches = torch.from_numpy(words)[:, None].split(self._batch_size)
+        logits = [run(batch).reshape(-1) for batch in batches]
+        return torch.cat(logits).double().numpy()
 
     def _run(self, do: Callable[[Step, dict], Any], word: torch.Tensor, bits: int | None) -> Any:
-        fixed, values = self._remembered.setdefault(bits, {}), {0: word}
+        """Compute each step with `do(step, arguments)`, and return the last one's result.
+
+        Results that do not depend on the word are remembered for later runs with the same `bits`.
+        The others are dropped after their last use.
+        """
+        fixed = self._remembered.setdefault(bits, {})
+        varying = {0: word}
+
+        def result_of(j: int) -> Any:
+            return varying[j] if j in varying else fixed[j]
+
         for k, step in enumerate(self._steps[1:], 1):
             if k not in fixed:
-                arguments = filled(
-                    step["arguments"], lambda j: (values if j in values else fixed)[j]
-                )
-                try:
-                    result = (_pick if step["op"] == "getitem" else do)(step, arguments)
-                except (IndexError, RuntimeError) as error:
-                    raise ValueError(f"the model fails in aten.{step['op']}: {error}") from error
-                (values if k in self._varying else fixed)[k] = result
+                results = varying if k in self._varying else fixed
+                results[k] = _perform(do, step, filled(step["arguments"], result_of))
             for j in self._sources[k]:
                 if self._last_use[j] == k:
-                    values.pop(j, None)
-        return (values if k in values else fixed)[k]
+                    varying.pop(j, None)
+        return result_of(k)
 
     def _in_torch(self, step: Step, arguments: dict) -> Any:
+        """Compute one step with PyTorch itself, in the program's floats or in integers."""
         dtype = self._types[step["type"]]
         if step["op"] == "constant":
             return torch.from_numpy(stored_array(step)).to(dtype)
         return _each_result(lambda tensor: tensor.to(dtype), _call(step, arguments, dtype))
 
     def _in_balls(self, step: Step, arguments: dict) -> Any:
+        """Compute one step in balls. A step on integers alone is exact, and is left to PyTorch."""
         if self._on_integers(step):
             return self._in_torch(step, arguments)
-        name = step["op"].partition(".")[0]
-        if name == "constant":
-            if id(step) not in self._exact:
-                self._exact[id(step)] = as_balls(stored_array(step))
-            result = self._exact[id(step)]
-        elif name in MOVES:
-            result = _move(step, MOVES[name].split(), arguments)
+        if _name(step) == "constant":
+            result = self._stored_balls(step)
+        elif _name(step) in MOVES:
+            result = _move(step, arguments)
         else:
-            numbers = {key for key, value in arguments.items() if value is not None}
-            arguments |= {key: as_balls(arguments[key]) for key in numbers - operators.SETTINGS}
-            if name == "arange":
-                arguments["length"] = step["shape"][0]
-            result = ARITHMETIC[name](**arguments)
+            result = _calculate(step, arguments)
         return _each_result(partial(self._as_type, step), result)
 
+    def _stored_balls(self, step: Step) -> np.ndarray:
+        """A constant step's entries as exact balls, which are made only once."""
+        if id(step) not in self._exact:
+            self._exact[id(step)] = as_balls(stored_array(step))
+        return self._exact[id(step)]
+
     def _as_type(self, step: Step, result: Any) -> Any:
-        """Balls stay as they are, whatever floats the module had. Integers become tensors."""
+        """Check the shape of a result that was computed in balls, and give it the step's type.
+
+        Balls stay as they are, whatever floats the module had. Integers become tensors.
+        """
         array = np.asarray(result)
         if step["shape"] not in (None, list(array.shape)):
             raise RuntimeError(f"its result has shape {array.shape}, not {step['shape']}")
@@ -127,52 +150,100 @@ class Runner:
         return torch.from_numpy(array).to(self._types[step["type"]])
 
     def _input_types(self, step: Step) -> set[str]:
+        """The types of the results that a step reads, with "real" if it is also given a float."""
         types = {self._steps[j]["type"] for j in sources(step["arguments"])}
-        literals = [filled(value, int) for value in step["arguments"].values()]
-        return types | {"real" for value in literals if isinstance(value, float)}
+        for argument in step["arguments"].values():
+            literal = filled(argument, result_of=lambda _: None)
+            if isinstance(literal, float):
+                types.add("real")
+        return types
 
     def _on_integers(self, step: Step) -> bool:
+        """Does the step read and give nothing but integers and booleans?"""
         return not INEXACT & {step["type"], *self._input_types(step)}
 
     def _require_known(self, step: Step) -> None:
-        name, types = step["op"].partition(".")[0], self._input_types(step)
+        """Refuse a step unless its operator is known, with these arguments and on these types."""
+        name = _name(step)
+        input_types = self._input_types(step)
         if step["type"] not in self._types:
             raise unknown(f"aten.{name} with the type {step['type']}")
+        if name == "constant":
+            return
         if name == "getitem":
-            source = self._steps[step["arguments"]["self"]["step"]]["op"]
-            if step["arguments"]["index"] and not source.startswith("split_with_sizes."):
-                raise unknown(f"aten.{source}, beyond its first result,")
-        elif name != "constant":
-            operators.require_known(name, step["arguments"], self._on_integers(step))
-            if "complex" in {*types, step["type"]} and name not in operators.ON_COMPLEX:
-                raise unknown(f"aten.{name} on complex numbers")
-            rounds_first = step["type"] in INTEGERS and INEXACT & types and name in ARITHMETIC
-            if rounds_first and _takes_dtype(step):
-                raise unknown(f"aten.{name} from floats to dtype={step['type']}")
+            self._require_known_item(step)
+            return
+        operators.require_known(name, step["arguments"], self._on_integers(step))
+        if "complex" in {*input_types, step["type"]} and name not in operators.ON_COMPLEX:
+            raise unknown(f"aten.{name} on complex numbers")
+        # Given an integer dtype, PyTorch rounds the inputs first, and not the result.
+        from_floats_to_integers = step["type"] in INTEGERS and INEXACT & input_types
+        if from_floats_to_integers and name in ARITHMETIC and _takes_dtype(step):
+            raise unknown(f"aten.{name} from floats to dtype={step['type']}")
 
-    def _measure(self) -> None:
-        sizes = [math.prod(step["shape"] or []) for step in self._steps]
-        self.weights = values = products = moved = 0
-        for k, (step, size) in enumerate(zip(self._steps, sizes, strict=True)):
-            name = step["op"].partition(".")[0]
-            refuse_above(MAX_VALUES, size, "values in one tensor")
-            if name == "constant":
-                self.weights += size
-            elif k in self._varying and (name in MOVES or step["type"] in INTEGERS):
-                moved += size
-            elif k in self._varying:
-                values += size
-            if k in self._varying and "mat2" in step["arguments"]:
-                products += size * self._steps[step["arguments"]["mat2"]["step"]]["shape"][-2]
+    def _require_known_item(self, step: Step) -> None:
+        """Refuse a step that picks any result but an operator's first, unless it is a split's."""
+        source = self._steps[step["arguments"]["self"]["step"]]["op"]
+        if step["arguments"]["index"] and not source.startswith("split_with_sizes."):
+            raise unknown(f"aten.{source}, beyond its first result,")
+
+    def _steps_that_vary(self) -> set[int]:
+        """The numbers of the steps whose results depend on the word."""
+        varying = {0}
+        for k, used in enumerate(self._sources):
+            if varying.intersection(used):
+                varying.add(k)
+        return varying
+
+    def _work(self) -> Work:
+        """Add up the work of the steps that are run again for each word."""
+        values = moved = products = 0
+        for k in self._varying:
+            step = self._steps[k]
+            if _name(step) in MOVES or step["type"] in INTEGERS:
+                moved += _size(step)
+            else:
+                values += _size(step)
+            if "mat2" in step["arguments"]:
+                right_factor = self._steps[step["arguments"]["mat2"]["step"]]
+                products += _size(step) * right_factor["shape"][-2]
+        return Work(values, moved, products)
+
+    def _require_small_enough(self, work: Work) -> None:
+        for step in self._steps:
+            refuse_above(MAX_VALUES, _size(step), "values in one tensor")
         refuse_above(MAX_WEIGHTS, self.weights, "weights")
-        refuse_above(MAX_VALUES, values, "values to compute for each word")
-        refuse_above(MAX_PRODUCTS, products, "multiplications for each word")
-        self._batch = max(1, BATCH_FLOATS // max(sizes[k] for k in self._varying))
-        # About how long a word takes, certified and in a batch of floats.
-        self.microseconds = (
-            60 * len(self._varying) + 2 * values + (moved + products) // 10 + self.weights // 4,
-            1 + (values + moved) // 800 + products // 20_000,
+        refuse_above(MAX_VALUES, work.values, "values to compute for each word")
+        refuse_above(MAX_PRODUCTS, work.products, "multiplications for each word")
+
+    def _estimate_microseconds(self, work: Work) -> tuple[int, int]:
+        """About how long a word takes when it is certified, and in a batch of floats."""
+        certified = (
+            60 * len(self._varying)
+            + 2 * work.values
+            + (work.moved + work.products) // 10
+            + self.weights // 4
         )
+        in_floats = 1 + (work.values + work.moved) // 800 + work.products // 20_000
+        return certified, in_floats
+
+
+def _torch_types(floats: str) -> dict[str, torch.dtype]:
+    """PyTorch's dtype for each type of step, in a program with these floats."""
+    integers = {name: getattr(torch, name) for name in INTEGERS}
+    if floats == "float64":
+        return {"real": torch.float64, "complex": torch.complex128, **integers}
+    return {"real": torch.float32, "complex": torch.complex64, **integers}
+
+
+def _name(step: Step) -> str:
+    """The step's operator without its overload: "add" for "add.Tensor"."""
+    return step["op"].partition(".")[0]
+
+
+def _size(step: Step) -> int:
+    """The number of entries in the step's result. A list of results has no shape, and counts 1."""
+    return math.prod(step["shape"] or [])
 
 
 def sources(argument: Any) -> Iterator[int]:
@@ -180,7 +251,8 @@ def sources(argument: Any) -> Iterator[int]:
     if isinstance(argument, dict) and list(argument) == ["step"]:
         yield argument["step"]
     elif isinstance(argument, list | dict):
-        for part in argument.values() if isinstance(argument, dict) else argument:
+        parts = argument.values() if isinstance(argument, dict) else argument
+        for part in parts:
             yield from sources(part)
 
 
@@ -198,15 +270,23 @@ def filled(argument: Any, result_of: Callable[[int], Any]) -> Any:
 
 
 def stored_array(step: Step) -> np.ndarray:
+    """Decode the array that a constant step holds."""
     entries = base64.b64decode(step["arguments"]["base64"])
     return np.frombuffer(entries, step["arguments"]["layout"]).reshape(step["shape"]).copy()
 
 
-def _pick(step: Step, arguments: dict) -> Any:
-    return arguments["self"][arguments["index"]]
+def _perform(do: Callable[[Step, dict], Any], step: Step, arguments: dict) -> Any:
+    """Compute a step with `do`, unless it only picks an item. A failure names the operator."""
+    try:
+        if step["op"] == "getitem":
+            return arguments["self"][arguments["index"]]
+        return do(step, arguments)
+    except (IndexError, RuntimeError) as error:
+        raise ValueError(f"the model fails in aten.{step['op']}: {error}") from error
 
 
 def _operator(step: Step) -> Any:
+    """PyTorch's own function for the step's operator."""
     name, overload = step["op"].split(".")
     return getattr(getattr(torch.ops.aten, name), overload)
 
@@ -216,18 +296,36 @@ def _takes_dtype(step: Step) -> bool:
 
 
 def _call(step: Step, arguments: dict, dtype: torch.dtype) -> Any:
-    return _operator(step)(**arguments, **{"dtype": dtype} if _takes_dtype(step) else {})
+    """Call PyTorch's own operator, and pass it `dtype` if it takes one."""
+    if _takes_dtype(step):
+        return _operator(step)(**arguments, dtype=dtype)
+    return _operator(step)(**arguments)
 
 
 def _each_result(function: Callable, result: Any) -> Any:
+    """Apply a function to an operator's result, or to each of them if there are several."""
     return list(map(function, result)) if isinstance(result, list | tuple) else function(result)
 
 
-def _move(step: Step, parameters: list[str], arguments: dict) -> Any:
-    """Number the entries, let PyTorch move the numbers, and look the entries up again."""
+def _calculate(step: Step, arguments: dict) -> Any:
+    """Compute a step of ARITHMETIC, once its numbers have been made into balls."""
+    for key, value in arguments.items():
+        if value is not None and key not in operators.SETTINGS:
+            arguments[key] = as_balls(value)
+    if _name(step) == "arange":
+        arguments["length"] = step["shape"][0]
+    return ARITHMETIC[_name(step)](**arguments)
+
+
+def _move(step: Step, arguments: dict) -> Any:
+    """Compute a step of MOVES on balls, which PyTorch cannot hold.
+
+    The entries are numbered, PyTorch moves the numbers, and the entries are looked up again.
+    """
     pool: list[np.ndarray] = []
 
     def numbered(value: Any) -> Any:
+        """Add a value's entries to the pool, and return their places there, in the same shape."""
         if isinstance(value, list):
             return [numbered(part) for part in value]
         start = sum(map(len, pool))
@@ -236,13 +334,17 @@ def _move(step: Step, parameters: list[str], arguments: dict) -> Any:
             return start
         return torch.arange(start, start + len(pool[-1])).reshape(value.shape)
 
-    arguments |= {key: numbered(arguments[key]) for key in arguments if f"*{key}" in parameters}
-    entries = np.concatenate(pool) if pool[1:] else pool[0]
+    parameters = MOVES[_name(step)].split()
+    for key, value in arguments.items():
+        if f"*{key}" in parameters:  # a star marks an argument that holds entries
+            arguments[key] = numbered(value)
+    entries = np.concatenate(pool) if len(pool) > 1 else pool[0]
     moved = _call(step, arguments, torch.int64)
     return _each_result(lambda numbers: entries[numbers.numpy()], moved)
 
 
 def _integer(ball: arb, limits: Any) -> int:
+    """The one integer in the ball. Unless there is just one, within the limits, it is undecided."""
     whole = ball.unique_fmpz()
     if whole is None or not limits.min <= whole <= limits.max:
         raise Undecided(f"the model turns {ball.str(3)} into an integer")
