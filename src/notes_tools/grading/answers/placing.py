@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import is_solution
@@ -26,11 +27,14 @@ from notes_tools.grading.handouts.roles import (
 )
 
 TELLING_LINE = 40  # characters that a student is unlikely to type by chance
+TOP = -1  # the index of the place above the handout's first cell
+RAN_TOO_LATE = "code below the check ran after it"
+WAS_NOT_RUN = "code in a Markdown or raw cell was not run"
 
 
 @dataclass
 class Placed:
-    """Indices are those of the handout's cells."""
+    """Where each of a student's cells belongs. Indices are those of the handout's cells."""
 
     versions: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
     added: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))  # after it
@@ -41,15 +45,26 @@ class Placed:
 
 
 def place(submitted: Submitted, handout: list[NotebookNode], others: list[NotebookNode]) -> Placed:
-    """`others` are the cells of other handouts of the same set."""
-    return _Placer(submitted, handout, others).placed
+    """Decide where in the handout each submitted cell belongs.
+
+    `others` are the cells of other handouts of the same set.
+    """
+    placer = _Placer(submitted, handout, others)
+    placer.place_all([cell for cell in submitted.cells if not _is_install_cell(cell)])
+    return placer.placed
+
+
+def _is_install_cell(cell: Cell) -> bool:
+    return is_install_cell(from_dict(vars(cell)))
 
 
 def _lines(text: str) -> list[str]:
+    """Return the lines to compare a text by: none blank, evenly spaced, with no id or key."""
     return [" ".join(line.split()) for line in without_identity(text).splitlines() if line.strip()]
 
 
 def _looks_like_code(text: str) -> bool:
+    """Tell whether the text, or a fenced block in it, defines, assigns or imports."""
     fenced = re.findall(r"^```\w*\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     for candidate in [text, *fenced]:
         try:
@@ -61,11 +76,23 @@ def _looks_like_code(text: str) -> bool:
     return False
 
 
+class _Quotation(NamedTuple):
+    """A stretch of a submitted cell that is the whole text of one of the handout's fixed cells."""
+
+    first: int  # its first line
+    after: int  # the line after its last
+    at: int  # the fixed cell's index
+
+
 class _Placer:
+    """Fills in a `Placed`. A fixed cell is one of the handout's that is not for the student."""
+
     def __init__(
         self, submitted: Submitted, handout: list[NotebookNode], others: list[NotebookNode]
     ) -> None:
-        self.handout, self.handed_out, self.placed = handout, submitted.handed_out, Placed()
+        self.handout = handout
+        self.handed_out = submitted.handed_out
+        self.placed = Placed()
         self.lines = [_lines(cell.source) for cell in handout]
         self.other_lines = [_lines(cell.source) for cell in others]
         self.known = {line for lines in self.lines + self.other_lines for line in lines}
@@ -74,84 +101,120 @@ class _Placer:
         self.by_name = {grade_id(cell): at for at, cell in enumerate(handout) if grade_id(cell)}
         self.by_id = {cell.id: at for at, cell in enumerate(handout) if cell.get("id")}
         self.has_names = any(cell.name for cell in submitted.cells)
-        cells = [cell for cell in submitted.cells if not is_install_cell(from_dict(vars(cell)))]
-        self.present = {self._identify(cell, -1) for cell in cells}
-        self.previous = -1
+        self.present: set[int | None] = set()  # the handout's cells that the submission has
+        self.previous = TOP  # the handout's cell that was recognised last
+
+    def place_all(self, cells: list[Cell]) -> None:
+        """Split the cells that were merged, place each piece, and then settle the new cells."""
+        self.present = {self._identify(cell, TOP) for cell in cells}
         pieces = [piece for cell in cells for piece in self._unmerged(cell)]
-        self.present = {self._identify(piece, -1) for piece in pieces}
+        self.present = {self._identify(piece, TOP) for piece in pieces}
         for piece in pieces:
             self._place(piece)
         self._fill_gaps()
         self._join_prose_to_answers()
 
     def _identify(self, cell: Cell, previous: int) -> int | None:
-        """The handout's cell with this name, id or text; of several, the next one."""
+        """Find the index of the handout's cell with this name, or else this id, or this text.
+
+        Of several with the text, it is the first after `previous`, or else the nearest before.
+        """
+        if cell.name in self.by_name:
+            return self.by_name[cell.name]
+        if cell.id in self.by_id:
+            return self.by_id[cell.id]
         lines = _lines(cell.source)
         alike = [at for at, given in enumerate(self.lines) if lines and given == lines]
-        nearest = min(alike, key=lambda at: (at <= previous, abs(at - previous)), default=None)
-        return self.by_name.get(cell.name, self.by_id.get(cell.id, nearest))
+        later = [at for at in alike if at > previous]
+        return later[0] if later else max(alike, default=None)
 
     def _unmerged(self, cell: Cell) -> Iterator[Cell]:
-        """Cut out each fixed cell that stands whole in this one, and nowhere else."""
-        own = self._identify(cell, -1)
-        sought = [
-            at
-            for at, given in enumerate(self.handout)
-            if not is_students(given) and self.lines[at] and (at == own or at not in self.present)
-        ]
+        """Split a cell into the fixed cells that were merged into it, and the text between them.
+
+        If the cell is one of the student's own, the text in its proper place keeps its name.
+        """
+        own = self._identify(cell, TOP)
         raw = cell.source.split("\n")
-        filled = [number for number, line in enumerate(raw) if line.strip()]
-        lines = [" ".join(without_identity(raw[number]).split()) for number in filled]
-        runs, start = [], 0  # (first line, line after the last, which fixed cell)
-        while start < len(lines):
-            fitting = [
-                a for a in sought if lines[start : start + len(self.lines[a])] == self.lines[a]
-            ]
-            if fitting and not raw[filled[start]][0].isspace():
-                at = max(fitting, key=lambda at: len(self.lines[at]))
-                end = start + len(self.lines[at])
-                runs.append((filled[start], filled[end - 1] + 1, at))
-                start = end
-            else:
-                start += 1
-        if not runs:
+        quotations = self._quotations(raw, own)
+        if not quotations:
             yield cell
             return
-        named = own is not None and is_students(self.handout[own])
-        done, before = 0, -1
-        for first, after, at in [*runs, (len(raw), len(raw), len(self.handout))]:
+        is_students_own = own is not None and is_students(self.handout[own])
+        unclaimed = own if is_students_own else None
+        end = _Quotation(len(raw), len(raw), len(self.handout))
+        done = 0  # lines
+        before = TOP  # the fixed cell above the text
+        for first, after, at in [*quotations, end]:
             text = "\n".join(raw[done:first]).strip("\n")
-            if named and own is not None and before < own < at:
-                named = False
+            if unclaimed is not None and before < unclaimed < at:
+                unclaimed = None
                 yield replace(cell, source=text)
             elif text.strip():
                 yield Cell(text, cell.cell_type, attachments=cell.attachments)
                 if own == before and is_test(self.handout[before]) and self._is_new(text):
-                    self.placed.set_aside.append((before, "code below the check ran after it"))
-            if at < len(self.handout):
+                    self.placed.set_aside.append((before, RAN_TOO_LATE))
+            if at != end.at:
                 given = self.handout[at]
                 yield Cell(given.source, given.cell_type, given.get("id", ""), grade_id(given))
-            done, before = after, at
+            done = after
+            before = at
+
+    def _quotations(self, raw: list[str], own: int | None) -> list[_Quotation]:
+        """Find the fixed cells that stand whole and unindented among a cell's lines.
+
+        Only the cell itself, `own`, and those that the submission otherwise lacks are looked for.
+        """
+        sought = {
+            at: self.lines[at]
+            for at, given in enumerate(self.handout)
+            if not is_students(given) and self.lines[at] and (at == own or at not in self.present)
+        }
+        filled = [number for number, line in enumerate(raw) if line.strip()]
+        lines = [" ".join(without_identity(raw[number]).split()) for number in filled]
+        quotations = []
+        start = 0
+        while start < len(lines):
+            fitting = [at for at, its in sought.items() if lines[start : start + len(its)] == its]
+            is_indented = raw[filled[start]][0].isspace()
+            if fitting and not is_indented:
+                longest = max(fitting, key=lambda at: len(sought[at]))
+                end = start + len(sought[longest])
+                quotations.append(_Quotation(filled[start], filled[end - 1] + 1, longest))
+                start = end
+            else:
+                start += 1
+        return quotations
 
     def _is_new(self, text: str) -> bool:
+        """Tell whether the text has a line that no handout has."""
         return text_digest(text) not in self.handed_out and not self.known.issuperset(_lines(text))
 
     def _place(self, cell: Cell) -> None:
+        """Record one cell as an answer, as an edit of a fixed cell, or as no handout's cell."""
         at = self._identify(cell, self.previous)
         if at is None and not cell.name and cell.cell_type != "code":
             at = self._edited_question(cell)
         if at is None:
             self._place_stranger(cell)
             return
-        self.previous, given = at, self.handout[at]
-        if is_students(given):
-            is_stub = _lines(cell.source) == self.lines[at] or self._is_handouts(cell)
-            self.placed.versions[at].append(replace(cell, source=given.source) if is_stub else cell)
-            if not is_solution(given) and self._is_new(cell.source):
-                self.placed.unplaced.append((at, cell))
-        elif not self._is_new(cell.source):
-            return
-        elif given.cell_type == "code":
+        self.previous = at
+        if is_students(self.handout[at]):
+            self._place_version(at, cell)
+        elif self._is_new(cell.source):
+            self._place_edit(at, cell)
+
+    def _place_version(self, at: int, cell: Cell) -> None:
+        """Record the student's version of a cell that is theirs to fill in."""
+        given = self.handout[at]
+        is_stub = _lines(cell.source) == self.lines[at] or self._is_handouts(cell)
+        self.placed.versions[at].append(replace(cell, source=given.source) if is_stub else cell)
+        if not is_solution(given) and self._is_new(cell.source):
+            self.placed.unplaced.append((at, cell))
+
+    def _place_edit(self, at: int, cell: Cell) -> None:
+        """Keep what the student typed into a fixed cell, as a cell added beside it."""
+        given = self.handout[at]
+        if given.cell_type == "code":
             # Their version runs first, as their own code, and then the original.
             self._add(at - 1, Cell(cell.source, cell.cell_type, attachments=cell.attachments))
             self.placed.set_aside.append((at, "a locked cell was edited, and its original decided"))
@@ -160,13 +223,15 @@ class _Placer:
             self._add(at, Cell(text, "markdown", attachments=cell.attachments))
 
     def _is_handouts(self, cell: Cell) -> bool:
+        """Tell whether the cell's whole text is that of a cell in some handout."""
         return (
             text_digest(cell.source) in self.handed_out or _lines(cell.source) in self.other_lines
         )
 
     def _edited_question(self, cell: Cell) -> int | None:
-        """A fixed Markdown cell that is otherwise missing, and shares a telling line with this."""
-        telling = {x for x in _lines(cell.source) if len(x) >= TELLING_LINE or x.startswith("## ")}
+        """Find a missing question that shares a long line or a heading with this cell."""
+        lines = _lines(cell.source)
+        telling = {line for line in lines if len(line) >= TELLING_LINE or line.startswith("## ")}
         for at, given in enumerate(self.handout):
             is_question = given.cell_type == "markdown" and not is_students(given)
             if is_question and at not in self.present and telling.intersection(self.lines[at]):
@@ -174,19 +239,25 @@ class _Placer:
         return None
 
     def _new_paragraphs(self, text: str, question: str) -> str:
-        """Whole paragraphs, so that no formula loses its dollars. A repeated one is kept."""
+        """Return the paragraphs that the text has beyond those of the question.
+
+        They are kept whole, so that no formula loses its dollars. A repeated one counts as new.
+        """
         asked = Counter(tuple(_lines(part)) for part in re.split(r"\n\s*\n", question))
         kept = []
         for paragraph in re.split(r"\n\s*\n", text):
-            asked[key := tuple(_lines(paragraph))] -= 1
-            if asked[key] < 0:
+            lines = tuple(_lines(paragraph))
+            asked[lines] -= 1
+            if asked[lines] < 0:
                 kept.append(paragraph)
         return "\n\n".join(kept)
 
     def _place_stranger(self, cell: Cell) -> None:
+        """Record a cell that this handout lacks, unless it holds nothing of the student's."""
         is_dropped = bool(cell.name) and cell.name in self.other_names
         if cell.name and cell.name != SCORE:
-            (self.placed.dropped if is_dropped else self.placed.unknown).append(cell.name)
+            names = self.placed.dropped if is_dropped else self.placed.unknown
+            names.append(cell.name)
         if self._is_handouts(cell) or (cell.cell_type != "code" and not self._is_new(cell.source)):
             return
         if is_dropped and not cell.is_given:  # another answer may call it, so it still runs
@@ -195,46 +266,66 @@ class _Placer:
             self._add(self.previous, cell)
 
     def _add(self, after: int, cell: Cell) -> None:
+        """Put a cell below the handout's cell `after`, and note what the marker should know."""
         self.placed.added[after].append(cell)
         if self._is_new(cell.source):
             self.placed.unplaced.append((after, cell))
         if cell.cell_type != "code" and _looks_like_code(cell.source):
-            self.placed.set_aside.append((after + 1, "code in a Markdown or raw cell was not run"))
+            self.placed.set_aside.append((after + 1, WAS_NOT_RUN))
 
     def _fill_gaps(self) -> None:
-        """A new cell that stands where one of the student's cells is missing is that cell."""
-        placed = self.placed
+        """Where one of the student's cells is missing, take a new cell in its place for it."""
         for at, given in enumerate(self.handout):
-            if not is_students(given) or placed.versions[at]:
-                continue
-            wants_code = given.cell_type == "code"
-            fitting = [
-                cell
-                for cell in placed.added[at - 1]
-                if not cell.name and (cell.cell_type == "code") == wants_code
-            ]
-            if not fitting:
-                continue
-            cell = fitting[-1 if wants_code else 0]
-            cut = next(n for n, each in enumerate(placed.added[at - 1]) if each is cell)
-            placed.added[at][:0] = placed.added[at - 1][cut + 1 :]
-            del placed.added[at - 1][cut:]
-            placed.versions[at] = [cell]
-            if is_solution(given) and (wants_code or not self.has_names):
-                placed.unplaced = [each for each in placed.unplaced if each[1] is not cell]
+            if is_students(given) and not self.placed.versions[at]:
+                self._fill_gap(at)
+
+    def _fill_gap(self, at: int) -> None:
+        """Make the last new code, or the first new prose, above cell `at` the version of it."""
+        placed = self.placed
+        given = self.handout[at]
+        above = placed.added[at - 1]
+        wants_code = given.cell_type == "code"
+        fitting = [
+            cell for cell in above if not cell.name and (cell.cell_type == "code") == wants_code
+        ]
+        if not fitting:
+            return
+        chosen = fitting[-1] if wants_code else fitting[0]
+        cut = next(number for number, cell in enumerate(above) if cell is chosen)
+        placed.added[at - 1] = above[:cut]
+        placed.versions[at] = [chosen]
+        placed.added[at] = above[cut + 1 :] + placed.added[at]
+        if is_solution(given) and (wants_code or not self.has_names):
+            placed.unplaced = [pair for pair in placed.unplaced if pair[1] is not chosen]
 
     def _join_prose_to_answers(self) -> None:
-        """New Markdown beside a written answer is marked with it, unless it is another problem."""
+        """Make new Markdown beside a written answer part of it, unless it is another problem's."""
         added = self.placed.added
-        for at in [at for at, given in enumerate(self.handout) if is_written(given)]:
-            named = [n for n, cell in enumerate(added[at]) if cell.name]
-            end = max(named[0] - 1, 0) if named else len(added[at])
-            if named and added[at][named[0]].name not in self.placed.unknown:
-                end = named[0]
-            start = max((n + 1 for n, cell in enumerate(added[at - 1]) if cell.name), default=0)
-            before = [cell for cell in added[at - 1][start:] if cell.cell_type != "code"]
-            after = [cell for cell in added[at][:end] if cell.cell_type != "code"]
+        for at, given in enumerate(self.handout):
+            if not is_written(given):
+                continue
+            before = _prose(_after_last_named(added[at - 1]))
+            after = _prose(self._before_next_problem(added[at]))
             self.placed.versions[at] = before + self.placed.versions[at] + after
             joined = set(map(id, before + after))
             for side in (at - 1, at):
                 added[side] = [cell for cell in added[side] if id(cell) not in joined]
+
+    def _before_next_problem(self, cells: list[Cell]) -> list[Cell]:
+        """Return the cells above the first named one, which belongs to another problem."""
+        for number, cell in enumerate(cells):
+            if not cell.name:
+                continue
+            if cell.name in self.placed.unknown:  # so its question, just above, looks new too
+                return cells[: max(number - 1, 0)]
+            return cells[:number]
+        return cells
+
+
+def _after_last_named(cells: list[Cell]) -> list[Cell]:
+    start = max((number + 1 for number, cell in enumerate(cells) if cell.name), default=0)
+    return cells[start:]
+
+
+def _prose(cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.cell_type != "code"]

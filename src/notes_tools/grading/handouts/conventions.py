@@ -1,4 +1,4 @@
-"""What an nbgrader source or course can ask for and this grader does not do. Each is named."""
+"""Refusing what an nbgrader source or course can ask for and this grader does not do."""
 
 import re
 from pathlib import Path
@@ -32,23 +32,29 @@ REFUSED_SETTINGS = {
 
 
 def check_source(path: Path, source: NotebookNode) -> None:
+    """Refuse a source that is not Python, or whose own code would not work in this grader."""
     language = source.metadata.get("kernelspec", {}).get("language", "python")
     if language.casefold() != "python":
         raise ValueError(f"{path}: its language is {language}, and only Python is graded")
     for cell in source.cells:
+        is_instructors = cell.cell_type == "code" and grade_id(cell) and not is_solution(cell)
+        if not is_instructors:
+            continue
         for pattern, why in REFUSED_CODE.items():
-            is_instructors = cell.cell_type == "code" and grade_id(cell) and not is_solution(cell)
-            if is_instructors and re.search(pattern, cell.source, re.MULTILINE):
+            if re.search(pattern, cell.source, re.MULTILINE):
                 raise ValueError(f"{path}, cell {grade_id(cell)}: {why}")
 
 
 def check_settings(*folders: Path) -> list[str]:
-    """Refuse a setting on which grades or secrets depend. Returns a warning about any others."""
+    """Read each folder's nbgrader_config.py, and return a warning about what it sets.
+
+    A setting on which grades or secrets depend is refused instead.
+    """
     warnings = []
-    for path in filter(Path.exists, dict.fromkeys(f / "nbgrader_config.py" for f in folders)):
-        settings = set(SETTING.findall(path.read_text("utf-8", "replace"))) - {
-            "CourseDirectory.root"
-        }
+    paths = dict.fromkeys(folder / "nbgrader_config.py" for folder in folders)
+    for path in filter(Path.exists, paths):
+        settings = set(SETTING.findall(path.read_text("utf-8", "replace")))
+        settings.discard("CourseDirectory.root")
         for setting in settings:
             for pattern, why in REFUSED_SETTINGS.items():
                 if re.fullmatch(pattern, setting):
@@ -59,5 +65,5 @@ def check_settings(*folders: Path) -> list[str]:
 
 
 def course_folders(source: Path) -> list[Path]:
-    """The root of the nbgrader course, if the source lies in one, as source/ps2/ps2.ipynb."""
+    """List the root of the nbgrader course if the source lies in one, as source/ps2/ps2.ipynb."""
     return [source.parents[2]] if source.parent.parent.name == "source" else []

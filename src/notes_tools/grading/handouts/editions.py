@@ -20,18 +20,22 @@ from notes_tools.grading.handouts.roles import carries_points, grade_id, is_stud
 
 @dataclass(frozen=True)
 class Editions:
+    """A problem set as it is now, and as it was handed out before."""
+
     current: ProblemSet
     earlier: list[ProblemSet]
     other_handouts: list[NotebookNode]  # only read, to tell the instructor's text from a student's
 
     def of(self, submitted: Submitted) -> ProblemSet:
-        """The edition whose own text is most complete in it. Metadata plays no part.
+        """Pick the edition that a submission started from: the one whose own text it has most of.
 
-        A notebook that was loaded into a later edition's page has that page's questions too.
+        Metadata plays no part. A notebook that was loaded into a later edition's page has that
+        page's questions too.
         """
         lines = _lines(submitted.cells)
 
         def share(one: ProblemSet, other: ProblemSet) -> float:
+            """Of the text that `one` has and `other` lacks, the share that was submitted."""
             own = _given_lines(one) - _given_lines(other)
             return sum(map(len, own & lines)) / max(1, sum(map(len, own)))
 
@@ -51,10 +55,12 @@ def _given_lines(edition: ProblemSet) -> set[str]:
 
 
 def load_editions(current: ProblemSet, seen_before: Iterable[NotebookNode] = ()) -> Editions:
+    """Load a set's earlier editions, and gather every handout that a student may have had."""
     earlier = [load_problem_set(path, current.key) for path in _earlier_sources(current.path)]
     others = [*seen_before, *(each.released for each in [current, *earlier])]
     with contextlib.suppress(ValueError):  # an instructor's copy probably began as the stock set
-        if (stock := find_source(current.name)) != current.path:
+        stock = find_source(current.name)
+        if stock != current.path:
             paths = [stock, *_earlier_sources(stock)]
             others += [load_problem_set(path, current.key).released for path in paths]
     return Editions(current, [_with_points_of(current, each) for each in earlier], others)
@@ -65,24 +71,27 @@ def _earlier_sources(source: Path) -> list[Path]:
 
 
 def _with_points_of(current: ProblemSet, edition: ProblemSet) -> ProblemSet:
-    """The edition less the problems that were dropped since, and with those that were added."""
+    """Adapt an earlier edition to have the problems and the points of the current one."""
     points = current.max_points
-    dropped = set(edition.problems) - set(current.problems)
-    added = set(current.problems) - set(edition.problems)
-    lacking = set(points) - set(edition.max_points)
+    dropped_problems = set(edition.problems) - set(current.problems)
+    added_problems = set(current.problems) - set(edition.problems)
+    added_cells = set(points) - set(edition.max_points)
 
     def problem(cell: NotebookNode) -> str:
         return problem_of(grade_id(cell) or cell.get("id", ""))
 
+    def was_dropped(cell: NotebookNode) -> bool:
+        has_lost_its_points = carries_points(cell) and grade_id(cell) not in points
+        return problem(cell) in dropped_problems or has_lost_its_points
+
+    def was_added(cell: NotebookNode) -> bool:
+        return problem(cell) in added_problems or grade_id(cell) in added_cells
+
     def adapted(old: NotebookNode, new: NotebookNode) -> NotebookNode:
+        """Copy `old` without what was dropped, with what `new` added, and with today's points."""
         notebook = copy.deepcopy(old)
-        notebook.cells = [
-            cell
-            for cell in notebook.cells
-            if problem(cell) not in dropped
-            and (grade_id(cell) in points or not carries_points(cell))
-        ]
-        notebook.cells += [c for c in new.cells if problem(c) in added or grade_id(c) in lacking]
+        notebook.cells = [cell for cell in notebook.cells if not was_dropped(cell)]
+        notebook.cells += [cell for cell in new.cells if was_added(cell)]
         for cell in filter(carries_points, notebook.cells):
             cell.metadata.nbgrader.points = points[grade_id(cell)]
         return notebook

@@ -31,13 +31,15 @@ from notes_tools.system import read_text
 
 
 def source_folders() -> list[Path]:
-    """Where sources are kept: around the current folder, in the wheel, or in its checkout."""
+    """List the folders of sources: around the current folder, in the wheel, in its checkout."""
     package = Path(__file__).resolve().parents[2]
     homes = [Path.cwd(), *Path.cwd().parents, package, package.parents[1]]
-    return [folder for home in homes if (folder := home / "coursework" / "source").is_dir()]
+    folders = [home / "coursework" / "source" for home in homes]
+    return [folder for folder in folders if folder.is_dir()]
 
 
 def find_source(name: str | Path) -> Path:
+    """Find a source notebook, given its path or a set's name such as ps2."""
     if Path(name).suffix == ".ipynb" and Path(name).is_file():
         return Path(name).resolve()
     known: dict[str, Path] = {}
@@ -52,6 +54,7 @@ def find_source(name: str | Path) -> Path:
 
 
 def load_source(name: str | Path) -> NotebookNode:
+    """Read a source notebook, and refuse one that is invalid or is a student's version."""
     path = find_source(name)
     try:
         notebook = nbformat.reads(read_text(path), as_version=4)
@@ -81,6 +84,7 @@ class ProblemSet:
 
     @cached_property
     def max_points(self) -> dict[str, float]:
+        """The points that each cell is worth, by its name."""
         cells = filter(carries_points, self.master.cells)
         return {grade_id(cell): float(cell.metadata.nbgrader.points) for cell in cells}
 
@@ -100,7 +104,9 @@ class ProblemSet:
         return self.points_of(self.max_points)
 
     def warnings_if_out_of(self, most: str, platform: str) -> list[str]:
-        if not re.fullmatch(r"\d+([.,]\d+)?", most) or float(most.replace(",", ".")) == self.total:
+        """Return a warning if a platform's maximum grade is a number other than the set's total."""
+        is_number = re.fullmatch(r"\d+([.,]\d+)?", most)
+        if not is_number or float(most.replace(",", ".")) == self.total:
             return []
         return [
             f"the assignment in {platform} is out of {most}, but {self.name} is out of "
@@ -109,6 +115,7 @@ class ProblemSet:
 
 
 def load_problem_set(name: str | Path, key: str = DEFAULT_KEY) -> ProblemSet:
+    """Read and check a source, and make from it the grader's notebook and the students'."""
     if not key.strip() or not key.isprintable():
         raise ValueError(f"the course key must be a line of text, not {key!r}")
     path = find_source(name)
@@ -121,18 +128,29 @@ def load_problem_set(name: str | Path, key: str = DEFAULT_KEY) -> ProblemSet:
     solutions = {grade_id(cell): cell.source for cell in filter(is_solution, source.cells)}
     is_scored = score.asks_for_score(source)
     try:
-        master = _apply(source, preprocessors.LockCells(), preprocessors.ClearSolutions())
-        if is_scored:
-            score.add_score(master)
-        master = _apply(master, preprocessors.ClearOutput(), preprocessors.ComputeChecksums())
-        released = _without_secrets(master)
-        if is_scored:
-            score.wrap_tests(released)
-    except RuntimeError as error:
+        master = _master(source, is_scored)
+        released = _handout(master, is_scored)
+    except RuntimeError as error:  # nbgrader's word on markers that do not pair up
         raise ValueError(f"{path}: {error}") from error
-    released = _apply(released, preprocessors.ComputeChecksums())
-    stamp(released)
     return ProblemSet(path.stem, path, key, master, released, solutions)
+
+
+def _master(source: NotebookNode, is_scored: bool) -> NotebookNode:
+    """Make the grader's notebook, which has every test but no solution and no output."""
+    master = _apply(source, preprocessors.LockCells(), preprocessors.ClearSolutions())
+    if is_scored:
+        score.add_score(master)
+    return _apply(master, preprocessors.ClearOutput(), preprocessors.ComputeChecksums())
+
+
+def _handout(master: NotebookNode, is_scored: bool) -> NotebookNode:
+    """Make the students' notebook, which lacks the hidden tests and the mark schemes too."""
+    handout = _without_secrets(master)
+    if is_scored:
+        score.wrap_tests(handout)
+    handout = _apply(handout, preprocessors.ComputeChecksums())
+    stamp(handout)
+    return handout
 
 
 def _without_secrets(master: NotebookNode) -> NotebookNode:
@@ -146,6 +164,7 @@ def is_install_cell(cell: NotebookNode) -> bool:
 
 
 def _apply(notebook: NotebookNode, *steps: preprocessors.NbGraderPreprocessor) -> NotebookNode:
+    """Return a copy of the notebook after nbgrader's steps, less the pictures left unused."""
     notebook = copy.deepcopy(notebook)
     for step in steps:
         notebook, _ = step.preprocess(notebook, {})
@@ -154,12 +173,15 @@ def _apply(notebook: NotebookNode, *steps: preprocessors.NbGraderPreprocessor) -
 
 
 def student_version(name: str | Path, key: str = DEFAULT_KEY) -> NotebookNode:
-    """The set without its solutions, rubrics, hidden tests and outputs."""
+    """Return the set without its solutions, rubrics, hidden tests and outputs."""
     return load_problem_set(name, key).released
 
 
 def release(name: str | Path, out: Path, key: str | None = None) -> Path:
-    """Without a key, a handout that is replaced keeps its own, and so do its students' numbers."""
+    """Write the students' version of a set into `out`, and return its path.
+
+    Without a key, a handout that is replaced keeps its own, and so its students keep their numbers.
+    """
     path = out / f"{find_source(name).stem}.ipynb"
     if path.exists() and not _is_unanswered_release(path):
         raise ValueError(f"{path} exists and holds someone's work; move it or choose another --out")
@@ -172,6 +194,7 @@ def release(name: str | Path, out: Path, key: str | None = None) -> Path:
 
 
 def key_of(handout: Path) -> str:
+    """Read the course key that a handout was released with."""
     return assigned(_read(handout), "COURSE_KEY") or DEFAULT_KEY
 
 

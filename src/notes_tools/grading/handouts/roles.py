@@ -14,20 +14,23 @@ from nbgrader.utils import is_grade, is_locked, is_solution, is_task
 FORMAT = 1
 MARK = "notes_lib_course"  # the notebook metadata that holds the format and the set's name
 SCORE = "score"  # the name of a handout's last cell, which only the student needs
-ADDED, FOR_MARKER = "added-by-student", "for-the-marker"  # tags of cells in a graded notebook
+# The tags of cells in a graded notebook.
+ADDED = "added-by-student"
+FOR_MARKER = "for-the-marker"
 
 
 def grade_id(cell: NotebookNode) -> str:
+    """Return nbgrader's name for the cell, which is empty if it has none."""
     return cell.metadata.get("nbgrader", {}).get("grade_id", "")
 
 
 def problem_of(cell_name: str) -> str:
-    """Cells p3-answer and p3_test both belong to problem p3."""
+    """Return the problem that a cell belongs to: p3 for both p3-answer and p3_test."""
     return re.split("[-_]", cell_name)[0]
 
 
 def label(name: str) -> str:
-    """A problem's or a cell's name for people: p3 and p3-proof are both Problem 3."""
+    """Name a problem or a cell for people: p3 and p3-proof are both Problem 3."""
     numbered = re.fullmatch(r"[pq](\d+[a-z]?)", problem_of(name))
     return f"Problem {numbered[1]}" if numbered else name
 
@@ -37,6 +40,7 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
 
 
 def is_written(cell: NotebookNode) -> bool:
+    """Is it an answer in prose, as opposed to code?"""
     return cell.cell_type == "markdown" and is_solution(cell)
 
 
@@ -55,28 +59,33 @@ def is_students(cell: NotebookNode) -> bool:
 
 
 def _assignment(variable: str) -> re.Pattern[str]:
+    """Make a pattern for a line that sets the variable to a string or a whole number."""
     literal = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+"""
     return re.compile(rf"^{variable} *= *({literal})", re.MULTILINE)
 
 
 def without_identity(text: str) -> str:
-    """The id and the key differ from copy to copy, without being anybody's work."""
+    """Blank the student's id and the course key, which differ without being anybody's work."""
     return _assignment("(?P<variable>STUDENT_ID|COURSE_KEY)").sub(r"\g<variable> = ''", text)
 
 
 def assigned(notebook: Any, variable: str) -> str | None:
-    """The last literal that the notebook assigns to STUDENT_ID or COURSE_KEY. Nothing is run."""
+    """Read the last literal that the notebook assigns to the variable, without running anything."""
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
     literals = _assignment(variable).findall(code)
     if not literals:
         return None
+    last = literals[-1]
+    if last.isdecimal():
+        return last
     try:
-        return literals[-1] if literals[-1].isdecimal() else ast.literal_eval(literals[-1])
+        return ast.literal_eval(last)
     except (SyntaxError, ValueError):
-        return literals[-1]
+        return last
 
 
 def assign(notebook: NotebookNode, variable: str, value: str) -> None:
+    """Rewrite each line of code that sets the variable to a literal, to set it to `value`."""
     line = f"{variable} = {json.dumps(value, ensure_ascii=False)}"
     for cell in notebook.cells:
         if cell.cell_type == "code":

@@ -15,6 +15,7 @@ _RUBRIC = re.compile(r"(?m)^\*\*Rubric\.\*\*")
 
 
 def refuse_slips(name: str, handout: NotebookNode) -> None:
+    """Raise ValueError at the first cell of the handout that shows a slip in its source."""
     with_points = {problem_of(grade_id(cell)) for cell in filter(carries_points, handout.cells)}
     for number, cell in enumerate(handout.cells, start=1):
         if slip := _slip(cell.source, with_points):
@@ -22,6 +23,7 @@ def refuse_slips(name: str, handout: NotebookNode) -> None:
 
 
 def _slip(text: str, with_points: set[str]) -> str:
+    """Describe the slip that a cell's text shows, or return "" if there is none."""
     if marker := _MISSPELT.search(text):
         return (
             f"`{marker[0].strip()}` would hide nothing from students. The markers are exactly "
@@ -42,7 +44,10 @@ def _slip(text: str, with_points: set[str]) -> str:
 
 
 def drop_unused_pictures(notebook: NotebookNode) -> None:
-    """A picture that was pasted into a model answer outlasts that answer's text."""
+    """Delete each attachment that its cell's text does not refer to.
+
+    A picture that was pasted into a model answer would otherwise outlast that answer's text.
+    """
     for cell in notebook.cells:
         for name in list(cell.get("attachments", {})):
             if f"attachment:{unquote(name)}" not in unquote(cell.source):

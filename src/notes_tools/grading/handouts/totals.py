@@ -36,4 +36,5 @@ def _points(number: float) -> str:
 
 
 def _counted(number: str, noun: str) -> str:
+    """Put a noun after a number, in the plural unless the number is one."""
     return f"{number} {noun}" if number in ("1", "one") else f"{number} {noun}s"
