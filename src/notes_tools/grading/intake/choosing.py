@@ -28,58 +28,85 @@ class Job:
 
     @property
     def instance_id(self) -> str:
-        """The typed id only picks among the student's or the team's own; never a classmate's."""
-        student, team = self.row.student, map(normal_id, self.file.team)
+        """The id for which the student's problems are drawn.
+
+        It is the typed one if that is the student's, their team's or trusted, so never a
+        classmate's.
+        """
+        student = self.row.student
+        team = map(normal_id, self.file.team)
         is_own = student.answers_to(self.typed_id) or normal_id(self.typed_id) in team
         return self.typed_id if is_own or self.is_trusted else student.id
 
 
 def choose(submission: Submission, row: Row, editions: Editions) -> Job | None:
-    """The newest notebook that can be graded. The row is told about the other files."""
-    files = row.uploads = newest_first(submission.files)
+    """Make a job of the newest notebook that can be graded, and tell the row of the other files."""
+    files = newest_first(submission.files)
+    row.uploads = files
     if not submission.on_roster:
         row.flag("not on roster", f"{files[0]} matches nobody on the roster, or two people")
-    refused: list[tuple[Upload, Ungradable]] = []
-    for file in [each for each in files if each.is_notebook]:
+    refused: dict[Upload, Ungradable] = {}
+    for file in files:
+        if not file.is_notebook:
+            continue
         try:
             notebook = read_notebook(file.read(), editions.current, *editions.earlier)
         except Ungradable as refusal:
-            refused.append((file, refusal))
-        else:
-            break
-    else:
-        no_notebook = Ungradable("unreadable", "it is not a notebook")
-        refused += [(file, no_notebook) for file in files if not file.is_notebook]
-        row.troubles.insert(0, refused[0][1].status if refused else "missing")
-        for file, why in refused:
-            _tell_refusal(row, "", file, why)
-        return None
-    row.uploads = [file, *(each for each in files if each is not file)]
-    row.is_late = any(each.is_late for each in files if each is file or not each.is_notebook)
-    for newer, why in refused:
-        is_beside = _came_together(file, newer)
-        _tell_refusal(row, "" if is_beside else "newest not graded", newer, why)
-    rivals = [each for each in files if each.is_notebook and each.digest != file.digest]
-    older = [each for each in rivals if each not in dict(refused)]
-    twins = [each for each in older if _came_together(file, each) or _is_tied(file, each)]
+            refused[file] = refusal
+            continue
+        others = _settle_on(file, files, refused, row)
+        typed_id = assigned(notebook, "STUDENT_ID") or ""
+        return Job(row, file, others, typed_id.strip(), assigned(notebook, "COURSE_KEY"))
+    _tell_none_gradable(files, refused, row)
+    return None
+
+
+def _tell_none_gradable(files: list[Upload], refused: dict[Upload, Ungradable], row: Row) -> None:
+    """Give the row the status of its first refusal, or "missing", and a note on every file."""
+    no_notebook = Ungradable("unreadable", "it is not a notebook")
+    refused = refused | {file: no_notebook for file in files if not file.is_notebook}
+    statuses = [why.status for why in refused.values()]
+    row.troubles.insert(0, statuses[0] if statuses else "missing")
+    for file, why in refused.items():
+        _tell_refusal(row, "", file, why)
+
+
+def _settle_on(
+    chosen: Upload, files: list[Upload], refused: dict[Upload, Ungradable], row: Row
+) -> dict[str, Upload]:
+    """Tell the row which file is graded. Returns those that the marker sees beside it, by path."""
+    row.uploads = [chosen, *(each for each in files if each is not chosen)]
+    row.is_late = any(each.is_late for each in files if each is chosen or not each.is_notebook)
+    for newer, why in refused.items():
+        status = "" if _came_together(chosen, newer) else "newest not graded"
+        _tell_refusal(row, status, newer, why)
+    rivals = [each for each in files if each.is_notebook and each.digest != chosen.digest]
+    twins = _tell_of_rivals(chosen, [each for each in rivals if each not in refused], row)
+    beside = [each for each in files if not each.is_notebook or each in twins or each in refused]
+    others = _by_path(beside, chosen)
+    if others:
+        names = dict.fromkeys(each.name for each in beside)
+        row.notes.append(f"also handed in: {', '.join(names)}")
+    return others
+
+
+def _tell_of_rivals(chosen: Upload, rivals: list[Upload], row: Row) -> list[Upload]:
+    """Tell the row of the notebooks passed over. Returns those that are not clearly older."""
+    twins = [each for each in rivals if _came_together(chosen, each) or _is_tied(chosen, each)]
     if twins:
         names = ", ".join(map(str, twins))
-        row.flag("duplicate files", f"{file} is the latest and was graded, not {names}")
-    if replaced := [each for each in older if each not in twins]:
+        row.flag("duplicate files", f"{chosen} is the latest and was graded, not {names}")
+    if replaced := [each for each in rivals if each not in twins]:
         kept = ", ".join(each.kept for each in replaced)
-        row.notes.append(f"{file} ({file.kept}) is the newest upload; it replaces {kept}")
-    beside = [
-        each for each in files if not each.is_notebook or each in twins or each in dict(refused)
-    ]
-    others = _by_path(beside, file)
-    if others:
-        row.notes.append(f"also handed in: {', '.join(dict.fromkeys(f.name for f in beside))}")
-    typed_id = (assigned(notebook, "STUDENT_ID") or "").strip()
-    return Job(row, file, others, typed_id, assigned(notebook, "COURSE_KEY"))
+        row.notes.append(f"{chosen} ({chosen.kept}) is the newest upload; it replaces {kept}")
+    return twins
 
 
 def trust_anonymous_ids(work: list[Job]) -> None:
-    """Blind marking hides the id that a student knows. One that nobody else typed is theirs."""
+    """Trust the id that an anonymous student typed, if nobody else typed it.
+
+    Blind marking hides the id that a student knows, so there is nothing to compare it with.
+    """
     unshared = _ids_typed_once(work)
     for job in work:
         student = job.row.student
@@ -90,7 +117,7 @@ def trust_anonymous_ids(work: list[Job]) -> None:
 
 
 def trust_unnamed_files(work: list[Job], set_name: str) -> None:
-    """The set's name is nobody's id. The typed one stands in, if nobody else typed it."""
+    """Trust the id typed in a file that is named only for the set, if nobody else typed it."""
     unshared = _ids_typed_once(work)
     for job in work:
         is_unnamed = names_only_the_set(job.file.path, set_name) and not job.file.credited
@@ -110,6 +137,7 @@ def _ids_typed_once(work: list[Job]) -> set[str]:
 
 
 def _came_together(one: Upload, other: Upload) -> bool:
+    """Were the two files ever in the same download?"""
     return not set(one.downloads).isdisjoint(other.downloads)
 
 
@@ -118,14 +146,20 @@ def _is_tied(one: Upload, other: Upload) -> bool:
 
 
 def _tell_refusal(row: Row, status: str, file: Upload, why: Ungradable) -> None:
+    """Tell the instructor and the student why a file was not graded."""
     kept = "" if file.fault else f" (kept as {file.kept})"
     row.flag(status, f"{file} was not graded: {why}{kept}", f"{file.name} was not graded: {why}.")
 
 
 def _by_path(files: list[Upload], notebook: Upload) -> dict[str, Upload]:
-    """Of two files with one path, the newer keeps it. A file in no folder joins the notebook."""
+    """Give each readable file the path at which the notebook's code would look for it.
+
+    Of two files with one path, the newer keeps it. A file in no folder joins the notebook.
+    """
     paths: dict[str, Upload] = {}
-    for file in [each for each in files if each.digest]:
+    for file in files:
+        if not file.digest:
+            continue
         folder = file.folder if "/" in file.path else notebook.folder
         path = posixpath.join(folder, file.name)
         if paths.get(path, file).digest != file.digest:

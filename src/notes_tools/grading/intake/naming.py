@@ -24,6 +24,8 @@ ESCAPES = re.compile(r"(=[0-9A-F]{2})+")  # the website's, for what a file's nam
 
 @dataclass
 class Named:
+    """A downloaded file, and whose its path says it is."""
+
     file: File  # its path starts at the part that names the owner
     owner: Student  # the kind of id tells which platform named the file
     number: int = 0  # a platform's count of uploads, greater for a later one
@@ -33,16 +35,13 @@ class Named:
 def name_files(
     files: list[File], is_known: Callable[[Student], object], set_name: str
 ) -> list[Named]:
+    """Give each file of a download its owner. `is_known` tells whether the roster has someone."""
     named = []
     for metadata in [file for file in files if _is_gradescopes(file, files)]:
-        home, owners = metadata.parts[:-1], gradescope.submitters(metadata)
-        inside = [file for file in files if file.parts[: len(home)] == home and file != metadata]
-        files = [file for file in files if file.parts[: len(home)] != home]
-        for file in inside:
-            file = replace(file, parts=file.parts[len(home) :])
-            team, number = owners.get(file.parts[0], []), gradescope.number_of(file.parts[0])
-            ids = [id for each in team for id in each.ids.values()] if len(team) > 1 else []
-            named += [Named(file, each, number, ids) for each in team or [owner_of(file.parts)]]
+        home = metadata.parts[:-1]
+        exported = [file for file in files if _lies_in(file, home) and file != metadata]
+        named += _name_gradescopes(exported, metadata)
+        files = [file for file in files if not _lies_in(file, home)]
     for file in _unwrapped(files, is_known, set_name):
         owner = owner_of(file.parts, is_known)
         if file.is_notebook and len(file.parts) == 1 and owner.id.casefold() == set_name.casefold():
@@ -52,18 +51,40 @@ def name_files(
     return named
 
 
+def _lies_in(file: File, folder: tuple[str, ...]) -> bool:
+    return file.parts[: len(folder)] == folder
+
+
+def _name_gradescopes(files: list[File], metadata: File) -> list[Named]:
+    """Name each file of a Gradescope export once for everyone who handed it in."""
+    depth = len(metadata.parts) - 1
+    teams = gradescope.submitters(metadata)
+    named = []
+    for file in files:
+        file = replace(file, parts=file.parts[depth:])
+        folder = file.parts[0]
+        owners = teams.get(folder) or [owner_of(file.parts)]
+        team = [id for each in owners for id in each.ids.values()] if len(owners) > 1 else []
+        named += [Named(file, owner, gradescope.number_of(folder), team) for owner in owners]
+    return named
+
+
 def _is_gradescopes(file: File, files: list[File]) -> bool:
-    """Only at the head of the download, so that no student's upload can claim owners."""
+    """Tell whether the file is Gradescope's list of who handed in what.
+
+    It counts only at the head of the download, so that no student's upload can claim owners.
+    """
     home = file.parts[:-1]
     return (
         file.parts[-1] == gradescope.METADATA
         and not any(CANVAS.fullmatch(part) or MOODLE.fullmatch(part) for part in home)
-        and all(each.parts[: len(home)] == home for each in files if each.is_notebook)
+        and all(_lies_in(each, home) for each in files if each.is_notebook)
         and not any(re.fullmatch(r"submission_\d+", part) for part in home)
     )
 
 
 def upload_number(top: str, owner: Student) -> int:
+    """Read Canvas's number for an upload from the first part of its path, or return 0."""
     canvas = CANVAS.fullmatch(top) if "id" in owner.ids else None
     return int(canvas["upload"] or 0) if canvas else 0
 
@@ -71,6 +92,7 @@ def upload_number(top: str, owner: Student) -> int:
 def owner_of(
     parts: tuple[str, ...], is_known: Callable[[Student], object] | None = None
 ) -> Student:
+    """Read the owner from a path's first part: as Moodle or Canvas writes it, or as an id."""
     top = unicodedata.normalize("NFC", parts[0])
     for pattern, kind in [(MOODLE, "participant"), (CANVAS, "id")]:
         if named := pattern.fullmatch(top):
@@ -86,6 +108,7 @@ def owner_of(
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
+    """Decode a run of escapes such as =C3=A9, unless it is not UTF-8."""
     try:
         return bytes.fromhex(escapes[0].replace("=", "")).decode()
     except UnicodeDecodeError:
@@ -93,34 +116,51 @@ def _unescaped(escapes: re.Match[str]) -> str:
 
 
 def names_only_the_set(path: str, set_name: str) -> bool:
-    """As the handout does, and a download from the website that has no id to be named for."""
+    """Tell whether a file's name is just the set's, and so names no student.
+
+    The handout is named so, and so is a download from the website that has no id to be named for.
+    """
     stem = COPY_AND_SUFFIX.sub("", path).strip().casefold()
     return stem.removesuffix("-replaced") == set_name.casefold()
 
 
-def _unwrapped(files: list[File], is_known: Callable[[Student], object], name: str) -> list[File]:
-    """Step inside each folder that holds students, as zipping a folder makes."""
+def _unwrapped(
+    files: list[File], is_known: Callable[[Student], object], set_name: str
+) -> list[File]:
+    """Drop from the paths each outer folder that holds students, as zipping a folder makes."""
     folders = defaultdict(list)
     for file in files:
         if file.is_notebook:
             folders[file.parts[0]].append(file)
-
-    def holds_students(notebooks: list[File]) -> bool:
-        outer = owner_of(notebooks[0].parts)
-        if len(notebooks[0].parts) == 1 or "file" not in outer.ids or is_known(outer):
-            return False
-        inner = list({(o := owner_of(file.parts[1:])).id: o for file in notebooks}.values())
-        if any("participant" in each.ids or is_known(each) for each in inner):
-            return True
-        uploads = [each for each in inner if "id" in each.ids and name not in each.name.casefold()]
-        others = [each for each in inner if name not in each.id.casefold()]
-        is_alone = len(folders) == 1
-        return bool(uploads) or (
-            is_alone and (len(others) > 1 or "submissions" in outer.id.casefold())
-        )
-
-    wrappers = {top for top, notebooks in folders.items() if holds_students(notebooks)}
+    wrappers = {
+        top
+        for top, notebooks in folders.items()
+        if _holds_students(notebooks, is_known, set_name, is_alone=len(folders) == 1)
+    }
     if not wrappers:
         return files
-    inside = [replace(f, parts=f.parts[1:]) if f.parts[0] in wrappers else f for f in files]
-    return _unwrapped(inside, is_known, name)
+    inside = [
+        replace(file, parts=file.parts[1:]) if file.parts[0] in wrappers else file for file in files
+    ]
+    return _unwrapped(inside, is_known, set_name)
+
+
+def _holds_students(
+    notebooks: list[File], is_known: Callable[[Student], object], set_name: str, is_alone: bool
+) -> bool:
+    """Tell whether the folder of these notebooks holds students, rather than being one's own.
+
+    `is_alone` says that no notebook of the download lies outside it.
+    """
+    outer = owner_of(notebooks[0].parts)
+    is_folder = len(notebooks[0].parts) > 1
+    if not is_folder or "file" not in outer.ids or is_known(outer):
+        return False
+    owners = [owner_of(file.parts[1:]) for file in notebooks]
+    inner = {owner.id: owner for owner in owners}.values()
+    if any("participant" in each.ids or is_known(each) for each in inner):
+        return True
+    if any("id" in each.ids and set_name not in each.name.casefold() for each in inner):
+        return True  # an upload to Canvas
+    may_be_students = [each for each in inner if set_name not in each.id.casefold()]
+    return is_alone and (len(may_be_students) > 1 or "submissions" in outer.id.casefold())

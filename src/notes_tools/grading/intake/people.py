@@ -23,22 +23,27 @@ class Student:
     ids: dict[str, str]  # by kind: a key of roster.ID_HEADERS, or "file" for a file's name
 
     def answers_to(self, typed: str) -> bool:
+        """Is the typed id one of the student's, of whatever kind?"""
         return normal_id(typed) in map(normal_id, self.ids.values())
 
 
 def words(name: str) -> list[str]:
+    """Split a name into words, in lower case and without accents or punctuation."""
     plain = unicodedata.normalize("NFKD", name.casefold())
     return re.sub(r"[^\w\s,]", "", plain).replace("_", " ").replace(",", " ").split()
 
 
 def run_together(name: str) -> set[str]:
-    """Canvas writes Ada Lovelace as lovelaceada, and the surname may start at any word."""
+    """List the ways to write a name as one word, with the surname first or last.
+
+    Canvas writes Ada Lovelace as lovelaceada, and the surname may start at any word.
+    """
     parts = words(name)
     return {"".join(parts[cut:] + parts[:cut]) for cut in range(len(parts))}
 
 
 def same_name(one: str, other: str) -> bool:
-    """In any order, with or without accents, spaces and middle names."""
+    """Tell whether two names agree, whatever their order, accents, spaces and middle names."""
     short, long = sorted([set(words(one)), set(words(other))], key=len)
     return bool(short) and (short <= long or not run_together(one).isdisjoint(run_together(other)))
 
@@ -81,17 +86,21 @@ def likeness(old: Student, new: Student) -> Likeness:
 
 
 def _agreeing_kinds(old: Student, new: Student) -> set[str]:
+    """Return the kinds of id for which the two records have the same value."""
     both = old.ids.keys() & new.ids.keys()
     return {kind for kind in both if normal_id(old.ids[kind]) == normal_id(new.ids[kind])}
 
 
 def _is_file_of(owner: Student, student: Student) -> bool:
-    """A file may be named for any kind of id."""
+    """Tell whether `owner` comes from a file's name that is one of the student's ids."""
     return "file" in owner.ids and student.answers_to(owner.ids["file"])
 
 
 def pair_up(olds: Sequence[Student], news: Sequence[Student]) -> dict[int, int]:
-    """For each of `news` who is among `olds`, their index there. The surest pairs come first."""
+    """Map the index of each of `news` who is among `olds` to their index there.
+
+    Nobody is paired twice, and the surest pairs are made first.
+    """
     having = defaultdict(set)
     for index, student in enumerate(olds):
         for value in student.ids.values():
@@ -105,7 +114,9 @@ def pair_up(olds: Sequence[Student], news: Sequence[Student]) -> dict[int, int]:
     }
 
     def sureness(pair: tuple[int, int]) -> tuple[Likeness, int, bool]:
-        new, old = news[pair[0]], olds[pair[1]]
+        """Rank by likeness; in a tie, by how many ids agree, and then by the main id."""
+        new = news[pair[0]]
+        old = olds[pair[1]]
         return likeness(old, new), len(_agreeing_kinds(old, new)), old.id == new.id
 
     pairs: dict[int, int] = {}
@@ -116,6 +127,6 @@ def pair_up(olds: Sequence[Student], news: Sequence[Student]) -> dict[int, int]:
 
 
 def non_ids(column: Sequence[str]) -> set[str]:
-    """What stands for "no id" in a column. A word such as nan does so only if it is repeated."""
+    """Find the values that stand for "no id" in a column. A word such as nan must be repeated."""
     repeated = {value for value, count in Counter(column).items() if count > 1}
     return {*filter(NO_ID.fullmatch, column), *filter(NO_ID_IF_REPEATED.fullmatch, repeated)}

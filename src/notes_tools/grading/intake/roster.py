@@ -14,7 +14,9 @@ from notes_tools.grading.intake.people import Student, non_ids, pair_up, same_na
 from notes_tools.grading.platforms.worksheet import IDENTIFIER, Layout, layout_of
 
 MAX_BYTES = 20 * 10**6
-TITLE_ROWS = 10
+TITLE_ROWS = 10  # that may stand above a header which is known only by the rows below it
+DELIMITERS = ",;\t|"
+SPREADSHEET_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of .xlsx or .ods, and of .xls
 
 # Headers, in lower case and without punctuation. A student's id is the first of these kinds that
 # their row has; the other kinds also match files and typed ids.
@@ -40,11 +42,13 @@ KINDS = {
     for header in headers.split()
 }
 
-Line = tuple[int, list[str]]
+Line = tuple[int, list[str]]  # a row, after the number of its line in the file
 
 
 @dataclass
 class Roster:
+    """The students of a class, and the table that they were read from."""
+
     students: list[Student] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
     rows: dict[str, list[str]] = field(default_factory=dict)  # by the student's id
@@ -53,6 +57,7 @@ class Roster:
 
     @property
     def worksheet(self) -> Layout | None:
+        """The table's layout if it is Moodle's grading worksheet, and otherwise None."""
         is_moodles = self.rows and all("participant" in each.ids for each in self.students)
         return layout_of(self.header, list(self.rows.values())) if is_moodles else None
 
@@ -65,7 +70,7 @@ class Roster:
         return bool(title) and _plain(title) in map(_plain, self.header)
 
     def late_ids(self) -> set[str]:
-        """By Moodle's status, Gradescope's lateness, or a column called Late."""
+        """Find who is late, by Moodle's status, Gradescope's lateness or a column called Late."""
         layout = self.worksheet
         columns = [at for at, title in enumerate(self.header) if _plain(title) in LATE_HEADERS]
         says_late = re.compile(r"yes|y|x|true|late|.*[1-9].*", re.IGNORECASE).fullmatch
@@ -80,7 +85,8 @@ class Roster:
         kinds = {kind for student in self.students for kind in student.ids}
         warnings = []
         for new, old in pair_up(earlier.students, self.students).items():
-            student, before = self.students[new], earlier.students[old]
+            student = self.students[new]
+            before = earlier.students[old]
             student.ids |= {kind: id for kind, id in before.ids.items() if kind not in kinds}
             student.name = student.name or before.name
             if not any(each.answers_to(before.id) for each in self.students):
@@ -94,26 +100,23 @@ class Roster:
 
 
 def read_roster(path: Path, id_column: str = "") -> tuple[Roster, list[str]]:
-    """The students in order, and warnings. `id_column` is a header, which the file may lack."""
-    if not path.is_file():
-        raise ValueError(f"the roster {path} is not a file")
-    refuse_above(MAX_BYTES, path.stat().st_size, f"bytes in {path}")
-    data = path.read_bytes()
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ValueError(f"{path} is a spreadsheet's own file; save it as CSV")
-    roster, kinds, lines = _table(decoded(data), path, id_column)
-    header, warnings = roster.header, []
-    columns = _columns(roster, kinds, [row for _, row in lines], id_column)
-    blanks = {kind: non_ids([row[at] for _, row in lines]) for kind, at in columns.items()}
+    """Read a class list, and return it with warnings. The file may lack the header `id_column`."""
+    roster, kinds, lines = _table(_text_of(path), path, id_column)
+    width = len(roster.header)
+    rows = [row for _, row in lines]
+    columns = _columns(roster, kinds, rows, id_column)
+    blanks = {kind: non_ids([row[at] for row in rows]) for kind, at in columns.items()}
     blanks |= dict.fromkeys(NAME_HEADERS, {""})
+    chosen_kind = next(iter(columns)) if roster.has_column(id_column) else None
+    warnings = []
     seen: dict[str, tuple[int, Student]] = {}
     for line, row in lines:
         where = f"{path}, line {line}"
-        if any(row[len(header) :]):
+        if any(row[width:]):
             raise ValueError(f"{where} has more fields than the header; quote a name with a comma")
         values = {kind: row[at] for kind, at in columns.items() if row[at] not in blanks[kind]}
         student = _student(values, where)
-        if roster.has_column(id_column) and next(iter(columns)) not in student.ids:
+        if chosen_kind and chosen_kind not in student.ids:
             raise ValueError(f"{where} has nothing under {id_column}")
         first_line, first = seen.setdefault(student.id.casefold(), (line, student))
         if first != student:
@@ -122,14 +125,25 @@ def read_roster(path: Path, id_column: str = "") -> tuple[Roster, list[str]]:
             warnings.append(f"{where}: duplicate id {student.id}; it repeats line {first_line}")
         else:
             roster.students.append(student)
-            roster.rows[student.id] = row[: len(header)]
+            roster.rows[student.id] = row[:width]
     if not roster.students:
         raise ValueError(f"{path} has a header but no students")
     return roster, warnings + _drop_shared_ids(roster.students, path)
 
 
+def _text_of(path: Path) -> str:
+    """Read a roster's text, and refuse a file that is missing, too large or a spreadsheet."""
+    if not path.is_file():
+        raise ValueError(f"the roster {path} is not a file")
+    refuse_above(MAX_BYTES, path.stat().st_size, f"bytes in {path}")
+    data = path.read_bytes()
+    if data.startswith(SPREADSHEET_STARTS):
+        raise ValueError(f"{path} is a spreadsheet's own file; save it as CSV")
+    return decoded(data)
+
+
 def _drop_shared_ids(students: list[Student], path: Path) -> list[str]:
-    """A second id that several rows have tells nobody apart."""
+    """Delete each second id that several students have, and return warnings about them."""
     counts = Counter((kind, id.casefold()) for each in students for kind, id in each.ids.items())
     for student in students:
         for kind, id in list(student.ids.items()):
@@ -143,40 +157,34 @@ def _drop_shared_ids(students: list[Student], path: Path) -> list[str]:
 
 
 def _plain(header: str) -> str:
+    """Spell a header as the tables above do: "Student #" is studentno."""
     return re.sub(r"[\W_]", "", header.casefold().replace("#", "no"))
 
 
 def _table(text: str, path: Path, id_column: str) -> tuple[Roster, list[str], list[Line]]:
-    """An empty roster, the kind of each column, and the rows. The header tells the delimiter."""
-    for delimiter in ",;\t|":
-        stream = io.StringIO(unicodedata.normalize("NFC", text) + "\n\n\n", newline=None)
-        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, list(map(_cleaned, row))) for row in reader]
-        except csv.Error as error:
-            raise ValueError(f"{path}, line {reader.line_num}: {error}") from error
-        for number, (_, header) in enumerate(rows):
+    """Find the header, trying each delimiter in turn.
+
+    Returns a roster with no students yet, the kind of each column, and the students' lines.
+    """
+    for delimiter in DELIMITERS:
+        all_lines = _split(text, delimiter, path)
+        for number, (_, header) in enumerate(all_lines):
             kinds = [KINDS.get(_plain(title), "") for title in header]
             roster = Roster(header=header, path=str(path.resolve()))
-            has_ids, has_names = (not set(kinds).isdisjoint(h) for h in (ID_HEADERS, NAME_HEADERS))
-            has_ids |= {"name", "first", "last"} <= set(kinds)  # Student may hold numbers
-            is_named = (has_ids and has_names) or (roster.has_column(id_column) and header[1:])
-            is_title = sum(map(bool, header)) < 2 or IDENTIFIER.fullmatch(header[0])
-            if not is_named and (is_title or number > TITLE_ROWS):
+            has_chosen_column = roster.has_column(id_column) and len(header) > 1
+            is_header = _has_id_and_name(kinds) or has_chosen_column
+            if not is_header and not _may_head_worksheet(header, number):
                 continue
-            roster.points_possible, below = _split_at_points_possible(rows[number + 1 :])
-            lines = [
-                (line, row + [""] * (len(header) - len(row)))
-                for line, row in below
-                if not _is_decoration(row, header)
-            ]
+            roster.points_possible, below = _split_at_points_possible(all_lines[number + 1 :])
+            lines = _students_lines(below, header)
+            rows = [row for _, row in lines]
             may_be_moodles = kinds[0] in ("", "id", "other")
-            if may_be_moodles and (layout := layout_of(header, [row for _, row in lines])):
-                kinds = _worksheet_kinds(kinds, layout, [row for _, row in lines])
-            elif not is_named:
+            layout = layout_of(header, rows) if may_be_moodles else None
+            if layout:
+                kinds = _worksheet_kinds(kinds, layout, rows)
+            elif not is_header:
                 continue
-            if rows[-1][1]:  # a quoted field has swallowed the blank line added above
-                raise ValueError(f"{path}: a quote is left open after line {rows[-2][0]}")
+            _refuse_open_quote(all_lines, path)
             return roster, kinds, lines
     raise ValueError(
         f"{path} has no header with an id and a name, such as: student_id,name. "
@@ -184,48 +192,99 @@ def _table(text: str, path: Path, id_column: str) -> tuple[Roster, list[str], li
     )
 
 
+def _split(text: str, delimiter: str, path: Path) -> list[Line]:
+    """Split the text into rows of fields, with blank ones at the end for `_refuse_open_quote`."""
+    stream = io.StringIO(unicodedata.normalize("NFC", text) + "\n\n\n", newline=None)
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [(reader.line_num, list(map(_cleaned, row))) for row in reader]
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {reader.line_num}: {error}") from error
+
+
+def _refuse_open_quote(lines: list[Line], path: Path) -> None:
+    """Raise ValueError if a quoted field has swallowed the blank lines that `_split` adds."""
+    _, last_row = lines[-1]
+    if last_row:
+        last_sound_line, _ = lines[-2]
+        raise ValueError(f"{path}: a quote is left open after line {last_sound_line}")
+
+
+def _has_id_and_name(kinds: list[str]) -> bool:
+    """Tell whether columns of these kinds give both an id and a name."""
+    found = set(kinds)
+    if {"name", "first", "last"} <= found:
+        return True  # the column called Student may hold numbers
+    return not found.isdisjoint(ID_HEADERS) and not found.isdisjoint(NAME_HEADERS)
+
+
+def _may_head_worksheet(row: list[str], number: int) -> bool:
+    """Tell whether a row may be the header of Moodle's worksheet, in an unknown language."""
+    is_title = sum(map(bool, row)) < 2
+    return number <= TITLE_ROWS and not is_title and not IDENTIFIER.fullmatch(row[0])
+
+
+def _students_lines(lines: list[Line], header: list[str]) -> list[Line]:
+    """Keep the lines that are students', each padded to the width of the header."""
+    return [
+        (line, row + [""] * (len(header) - len(row)))
+        for line, row in lines
+        if not _is_decoration(row, header)
+    ]
+
+
 def _columns(
     roster: Roster, kinds: list[str], rows: list[list[str]], chosen: str
 ) -> dict[str, int]:
-    """The column of each kind. The kinds of id come first, in the order in which they count."""
+    """Pick the column to read for each kind. `chosen` is the header that --id-column names.
+
+    The kinds of id come first, in the order in which they count.
+    """
     columns: dict[str, int] = {}
     if roster.has_column(chosen):
         at = list(map(_plain, roster.header)).index(_plain(chosen))
-        columns[kinds[at] if kinds[at] in ID_HEADERS else "other"] = at
+        kind = kinds[at] if kinds[at] in ID_HEADERS else "other"
+        columns[kind] = at
     for at, kind in enumerate(kinds):
         if kind == "name" and all(row[at].isdecimal() for row in rows):
             kinds[at] = "other"  # a column called Student may hold numbers
     for kind in ID_HEADERS | NAME_HEADERS:
-        filled = [at for at, its in enumerate(kinds) if its == kind and any(r[at] for r in rows)]
+        of_kind = [at for at, its in enumerate(kinds) if its == kind]
+        filled = [at for at in of_kind if any(row[at] for row in rows)]
         contents = {tuple(row[at] for row in rows) for at in filled}
-        if len(contents) > 1 and kind in ID_HEADERS and not columns:
+        is_main_id = kind in ID_HEADERS and not columns
+        if is_main_id and len(contents) > 1:
             titles = " and ".join(repr(roster.header[at]) for at in filled)
             raise ValueError(f"{roster.path} has both {titles}; choose one with --id-column")
-        if filled and (kind in columns or filled[0] not in columns.values()):
-            columns.setdefault(kind, filled[0])
+        if filled and kind not in columns and filled[0] not in columns.values():
+            columns[kind] = filled[0]
     return columns
 
 
 def _worksheet_kinds(kinds: list[str], layout: Layout, rows: list[list[str]]) -> list[str]:
+    """Tell the kinds of a Moodle worksheet's columns from their places and contents."""
     end = layout.grade or len(kinds)
     kinds = ["participant", *kinds[1:end]] + [""] * (len(kinds) - end)
     if layout.has_names and "@" not in rows[0][1] and not set(kinds) & set(NAME_HEADERS):
         kinds[1] = "name"
     for at in range(1, end):
-        if not kinds[at] and 2 * sum("@" in row[at] for row in rows) > len(rows):
+        addresses = sum("@" in row[at] for row in rows)
+        if not kinds[at] and addresses > len(rows) / 2:
             kinds[at] = "email"
     return kinds
 
 
 def _cleaned(value: str) -> str:
+    """Strip a field of outer spaces, and of the invisible characters that editors leave."""
     return re.sub("[\ufeff\u200b\x1a\x00]", "", value).strip()
 
 
 def _split_at_points_possible(lines: list[Line]) -> tuple[list[str], list[Line]]:
-    """That row and those below. Above it Canvas may put one about posting, in any language."""
-    filled = (at for at, (_, row) in enumerate(lines) if any(row))
-    for at in filled:
-        row = lines[at][1]
+    """Return Canvas's row Points Possible and the lines below it; without one, [] and all lines.
+
+    Above it Canvas may put a row about posting, in any language.
+    """
+    for at, (_, row) in enumerate(lines):
         if "pointspossible" in map(_plain, row):
             return row, lines[at + 1 :]
         if any(row[:3]):  # a name or an id
@@ -234,7 +293,7 @@ def _split_at_points_possible(lines: list[Line]) -> tuple[list[str], list[Line]]
 
 
 def _is_decoration(row: list[str], header: list[str]) -> bool:
-    """Blank rows, a repeated header, a total, and the rows that Canvas puts under its header."""
+    """Is the row blank, a repeated header, a total, or one that Canvas puts under its header?"""
     filled = [value.casefold() for value in row if value]
     return (
         all(re.fullmatch(r"muted|(manual|automatic) posting.*|\W+", value) for value in filled)
@@ -245,23 +304,29 @@ def _is_decoration(row: list[str], header: list[str]) -> bool:
 
 
 def _student(values: dict[str, str], where: str) -> Student:
+    """Make a student from a row's values, by kind. The first id among them is the main one."""
     ids = {kind: _id(value, where) for kind, value in values.items() if kind in ID_HEADERS}
     if moodles := IDENTIFIER.fullmatch(ids.get("participant", "")):
         ids["participant"] = moodles["number"]
-    if len(ids) > 1 and "@" not in ids.get("email", "@"):
+    if len(ids) > 1 and "email" in ids and "@" not in ids["email"]:
         del ids["email"]
     if not ids:
         raise ValueError(f"{where} has no id: {', '.join(values.values())}")
+    return Student(next(iter(ids.values())), _full_name(values), ids)
+
+
+def _full_name(values: dict[str, str]) -> str:
+    """Take a row's whole name, or else join its first name and surname."""
     first, last, whole = (
         " ".join(values.get(kind, "").split()) for kind in ("first", "last", "name")
     )
     if first and not last and first not in whole:  # "Name" beside "First name" is the surname
-        last, whole = whole, ""
-    return Student(next(iter(ids.values())), whole or f"{first} {last}".strip(), ids)
+        return f"{first} {whole}".strip()
+    return whole or f"{first} {last}".strip()
 
 
 def _id(value: str, where: str) -> str:
-    """Undo what spreadsheets do to digits, where that can be done."""
+    """Read an id, undoing what a spreadsheet did to its digits or refusing it if that is lost."""
     if "\n" in value:
         raise ValueError(f"{where}: an id runs over several lines; is a quote left open?")
     value = " ".join(value.split())

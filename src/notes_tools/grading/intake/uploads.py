@@ -21,7 +21,7 @@ MAX_NOTEBOOK_BYTES = 50 * 10**6
 
 @dataclass(eq=False)
 class Upload:
-    """Stored as JSON, but for `open`."""
+    """A file that was handed in. It is stored as JSON, but for `open`."""
 
     path: str
     digest: str  # empty if the file could not be opened
@@ -43,23 +43,27 @@ class Upload:
 
     @property
     def top(self) -> str:
+        """The first part of its path, which names its owner."""
         return self.path.split("/")[0]
 
     @property
     def canvas(self) -> re.Match[str] | None:
+        """The parts of the name that Canvas gave it, or None if it is not from Canvas."""
         return CANVAS.fullmatch(self.top) if "id" in self.owner.ids else None
 
     @property
     def name(self) -> str:
-        """As the student named it."""
+        """The name that the student gave it, without what a platform put before that."""
         if "/" in self.path:
             return self.path.split("/")[-1]
         platform = self.canvas or MOODLE.fullmatch(self.path)
-        return (platform and platform["rest"]) or self.path
+        if platform and platform["rest"]:
+            return platform["rest"]
+        return self.path
 
     @property
     def folder(self) -> str:
-        """Within what the student handed in. Their zips count as unpacked."""
+        """Its folder within what the student handed in. Their zips count as unpacked."""
         folders = self.path.split("/")[1:-1]
         return "/".join(name for name in folders if not name.casefold().endswith(".zip"))
 
@@ -68,6 +72,7 @@ class Upload:
         return bool(self.canvas and self.canvas["late"])
 
     def read(self) -> bytes:
+        """Return the file's bytes, or raise Ungradable if it cannot be opened or is too large."""
         if self.fault:
             raise Ungradable("unreadable", f"it cannot be opened ({self.fault})")
         assert self.open
@@ -78,6 +83,7 @@ class Upload:
         return data
 
     def keep(self, out: Path) -> None:
+        """Copy the file to its place under `out`, unless it is there or cannot be opened."""
         path = out / self.kept
         if self.open and not self.fault and not path.exists():
             with self.open() as stream, draft_of(path) as draft, draft.open("wb") as copy:
@@ -85,22 +91,36 @@ class Upload:
 
 
 def uploads_in(named: list[Named], source: Path) -> list[Upload]:
-    uploads = []
-    for each in named:
-        file = each.file
-        upload = Upload(str(file), "", each.owner, file.is_notebook, file.modified, each.number)
-        upload.team, upload.open, upload.source = each.team, file.open, str(source.resolve())
-        upload.downloaded = source.stat().st_mtime if source.is_file() else 0
-        try:
-            with file.open() as stream:
-                upload.digest = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
-        except CANNOT_OPEN as error:
-            upload.fault = str(error) or type(error).__name__
-        uploads.append(upload)
+    """Make uploads of the files of one download, each marked with a digest of the whole."""
+    uploads = [_upload_of(each, source) for each in named]
     listing = repr(sorted((upload.path, upload.digest) for upload in uploads))
+    download = hashlib.sha256(listing.encode()).hexdigest()[:12]
     for upload in uploads:
-        upload.downloads = [hashlib.sha256(listing.encode()).hexdigest()[:12]]
+        upload.downloads = [download]
     return uploads
+
+
+def _upload_of(named: Named, source: Path) -> Upload:
+    """Make an upload with the digest of the file, or with the reason why it cannot be opened."""
+    file = named.file
+    upload = Upload(
+        path=str(file),
+        digest="",
+        owner=named.owner,
+        is_notebook=file.is_notebook,
+        modified=file.modified,
+        number=named.number,
+        downloaded=source.stat().st_mtime if source.is_file() else 0,
+        source=str(source.resolve()),
+        team=named.team,
+        open=file.open,
+    )
+    try:
+        with file.open() as stream:
+            upload.digest = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+    except CANNOT_OPEN as error:
+        upload.fault = str(error) or type(error).__name__
+    return upload
 
 
 def opener(path: Path) -> Callable[[], IO[bytes]]:
@@ -108,15 +128,22 @@ def opener(path: Path) -> Callable[[], IO[bytes]]:
 
 
 def reopened(stored: list[Upload], out: Path) -> list[Upload]:
-    """Deleting a file from uploads/ withdraws it."""
+    """Let stored uploads be read from their copies, and return those not withdrawn.
+
+    Deleting a file from uploads/ withdraws it.
+    """
     for upload in stored:
-        upload.open = upload.open or opener(out / upload.kept)
+        if not upload.open:
+            upload.open = opener(out / upload.kept)
     return [each for each in stored if each.fault or (out / each.kept).exists()]
 
 
 def merged(earlier: list[Upload], fresh: list[Upload], is_zip: bool) -> list[Upload]:
+    """Join a download to the earlier uploads. A file seen before takes over its history."""
+
     def identity(upload: Upload) -> tuple[str, str, str]:
-        return upload.path, upload.digest, upload.owner.id if upload.team else ""
+        member = upload.owner.id if upload.team else ""  # a team's file is listed for each of them
+        return upload.path, upload.digest, member
 
     paths = {upload.path for upload in fresh}
     known = {identity(each): each for each in earlier if not (each.fault and each.path in paths)}
@@ -128,7 +155,8 @@ def merged(earlier: list[Upload], fresh: list[Upload], is_zip: bool) -> list[Upl
             upload.modified = pick(upload.modified, before.modified)
             upload.downloaded = pick(upload.downloaded, before.downloaded)
             upload.downloads = sorted({*upload.downloads, *before.downloads})
-            upload.credited, upload.kept = before.credited, before.kept
+            upload.credited = before.credited
+            upload.kept = before.kept
         known[identity(upload)] = upload
     return list(known.values())
 
@@ -144,15 +172,21 @@ def name_copies(uploads: list[Upload], out: Path) -> None:
 
 
 def newest_first(uploads: list[Upload]) -> list[Upload]:
-    """A platform's numbers outrank dates, which are often only those of the download."""
+    """Sort uploads from newest to oldest: by a platform's numbers if both have one, else by date.
+
+    The numbers outrank dates, which are often only those of the download.
+    """
 
     def date(upload: Upload) -> tuple[float, float, str, str]:
         stem = upload.path.split("/")[-1].split(".")[0]
         return upload.modified, upload.downloaded, stem, upload.digest
 
-    numbered = sorted((u for u in uploads if u.number), key=lambda u: (u.number, date(u)))
-    dated = sorted((u for u in uploads if not u.number), key=date)
+    numbered = [upload for upload in uploads if upload.number]
+    numbered.sort(key=lambda upload: (upload.number, date(upload)))
+    dated = [upload for upload in uploads if not upload.number]
+    dated.sort(key=date)
     ordered = []
     while numbered and dated:
-        ordered.append((numbered if date(numbered[-1]) > date(dated[-1]) else dated).pop())
-    return ordered + (numbered + dated)[::-1]
+        has_newest = numbered if date(numbered[-1]) > date(dated[-1]) else dated
+        ordered.append(has_newest.pop())
+    return [*ordered, *reversed(numbered + dated)]

@@ -11,12 +11,12 @@ ASSIGNMENT = re.compile(r"(?P<title>.*) \(\d+\)")  # the import finds it by that
 
 
 def grade_column(roster: Roster, wanted: str, set_name: str) -> str:
-    """The header of the assignment that is named, or else of the one named as the set is."""
-    titles = {
-        header: found["title"]
-        for header in roster.header
-        if (found := ASSIGNMENT.fullmatch(header))
-    }
+    """Find the header of the assignment that is wanted, or else of one named as the set is.
+
+    A wanted one that fits no header, or several, is refused. If none is wanted or found, it is "".
+    """
+    assignments = filter(None, map(ASSIGNMENT.fullmatch, roster.header))
+    titles = {found[0]: found["title"] for found in assignments}  # by the whole header
     if wanted and not titles:
         return wanted  # Canvas also finds an assignment by its exact title
     key = _plain(wanted or set_name)
@@ -30,22 +30,25 @@ def grade_column(roster: Roster, wanted: str, set_name: str) -> str:
 
 
 def _plain(title: str) -> str:
+    """Spell a title so that "Problem Set 2", "pset-2" and "ps2" are equal."""
     return re.sub(r"^(problemset|pset)", "ps", re.sub(r"[\W_]", "", title.casefold()))
 
 
 def grade_table(
     rows: list[Row], roster: Roster, problem_set: ProblemSet, column: str, warnings: list[str]
 ) -> Table:
+    """Make the table that Canvas imports, with each final grade under `column`."""
     if not column:
         listed = ", ".join(repr(header) for header in roster.header if ASSIGNMENT.fullmatch(header))
+        hint = f". The roster has {listed}" if listed else ", as in Canvas's gradebook export"
         warnings.append(
             "canvas.csv was not written: name the assignment that it is to fill with --grade-column"
-            + (f". The roster has {listed}" if listed else ", as in Canvas's gradebook export")
+            + hint
         )
         return []
     most = number(problem_set.total)
-    theirs = dict(zip(roster.header, roster.points_possible, strict=False)).get(column, "")
-    warnings += problem_set.warnings_if_out_of(theirs, "Canvas")
+    points_possible = dict(zip(roster.header, roster.points_possible, strict=False))
+    warnings += problem_set.warnings_if_out_of(points_possible.get(column, ""), "Canvas")
     table = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", as_text(column)],
         ["Points Possible", "", "", "", "", most],
@@ -60,14 +63,18 @@ def grade_table(
 
 
 def _identity(row: Row) -> list[str]:
-    """Canvas tries its own id, then the student number, the login and the name."""
+    """Fill in a student's fields Student, ID, SIS User ID and SIS Login ID.
+
+    Canvas tries its own id, then the student number, the login and the name.
+    """
     ids = row.student.ids
     plain = ids.get("number") or ids.get("file") or ids.get("id", "")  # "id" may not be Canvas's
     login = ids.get("login") or ids.get("email") or plain
     uploaded = [upload.owner.id for upload in row.uploads if upload.canvas]
-    return [row.student.name, next(iter(uploaded), ids.get("id", "")), ids.get("sis", plain), login]
+    canvas_id = uploaded[0] if uploaded else ids.get("id", "")
+    return [row.student.name, canvas_id, ids.get("sis", plain), login]
 
 
 def feedback_name(row: Row) -> str | None:
-    """The name of the student's own upload: Canvas finds them by the two numbers in it."""
+    """Name the feedback as the student's own upload: Canvas finds them by its two numbers."""
     return next((upload.top for upload in row.uploads if upload.canvas and upload.number), None)

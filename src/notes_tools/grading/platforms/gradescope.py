@@ -10,10 +10,11 @@ from notes_tools.grading.intake.submissions import File
 
 METADATA = "submission_metadata.yml"
 KEYS = (":sid", ":email", ":name")
+MAX_DIGITS = 18  # of a submission's number
 
 
 def submitters(file: File) -> dict[str, list[Student]]:
-    """By the name of the submission's folder."""
+    """Read Gradescope's metadata: who handed in each submission, by its folder's name."""
     try:
         with file.open() as stream:
             # This loader makes only strings, so an id keeps its zeros, and it obeys no tag.
@@ -24,19 +25,24 @@ def submitters(file: File) -> dict[str, list[Student]]:
             tuple(each.get(key, "") for key in KEYS) for team in teams.values() for each in team
         }
         blanks = non_ids([sid for sid, _, _ in people]) | non_ids([mail for _, mail, _ in people])
-        return {
-            folder: [student for each in team if (student := _student(each, blanks))]
-            for folder, team in teams.items()
-        }
+        return {folder: _students(team, blanks) for folder, team in teams.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"{file} is damaged or not Gradescope's; export again") from error
 
 
 def number_of(folder: str) -> int:
-    return int(re.sub(r"\D", "", folder)[:18] or 0)
+    """Read the number in a folder's name such as submission_123, or return 0 if it has none."""
+    digits = re.sub(r"\D", "", folder)[:MAX_DIGITS]
+    return int(digits) if digits else 0
 
 
-def _student(person: dict[str, str], blanks: set[str]) -> Student | None:
-    given = {"number": person.get(":sid", ""), "email": person.get(":email", "")}
-    ids = {kind: id.strip() for kind, id in given.items() if id not in blanks}
-    return Student(next(iter(ids.values())), person.get(":name", ""), ids) if ids else None
+def _students(team: list[dict[str, str]], blanks: set[str]) -> list[Student]:
+    """Make a student of each person who has an id. `blanks` are the values that stand for none."""
+    students = []
+    for person in team:
+        given = {"number": person.get(":sid", ""), "email": person.get(":email", "")}
+        ids = {kind: id.strip() for kind, id in given.items() if id not in blanks}
+        if ids:
+            main_id = next(iter(ids.values()))
+            students.append(Student(main_id, person.get(":name", ""), ids))
+    return students

@@ -10,7 +10,10 @@ USER_FIELDS = {"email": "Email address", "number": "ID number", "login": "Userna
 
 
 def gradebook_table(rows: list[Row], roster: Roster, column: str, warnings: list[str]) -> Table:
-    """One kind of id throughout, because the import stops at the first that it does not know."""
+    """Make the table that Moodle's gradebook imports, by the kind of id that most students have.
+
+    It has one kind throughout, because the import stops at the first id that it does not know.
+    """
     counts = {kind: sum(kind in each.ids for each in roster.students) for kind in USER_FIELDS}
     kind = max(counts, key=counts.__getitem__)
     if not counts[kind]:
@@ -27,24 +30,31 @@ def gradebook_table(rows: list[Row], roster: Roster, column: str, warnings: list
 def worksheet_table(
     rows: list[Row], roster: Roster, problem_set: ProblemSet, warnings: list[str]
 ) -> Table:
-    """The roster's own rows, since Moodle looks for its headers in the teacher's language."""
+    """Make Moodle's grading worksheet, with each final grade filled in.
+
+    It keeps the roster's own rows, since Moodle looks for its headers in the teacher's language.
+    """
     layout = roster.worksheet
     assert layout and layout.grade
     if layout.maximum:
-        theirs = next(iter(roster.rows.values()))[layout.maximum]
-        warnings += problem_set.warnings_if_out_of(theirs, "Moodle")
+        first_row = next(iter(roster.rows.values()))
+        warnings += problem_set.warnings_if_out_of(first_row[layout.maximum], "Moodle")
     if excess := [row.student.id for row in rows if row.final and row.score > problem_set.total]:
         warnings.append(f"extra credit takes {', '.join(excess)} past the assignment's maximum")
     table = [roster.header[: layout.end]]
     for row in rows:
         if grade := row.final:
-            fields = [f if f == "-" else as_text(f) for f in roster.rows[row.student.id]]
+            given = roster.rows[row.student.id]
+            fields = [value if value == "-" else as_text(value) for value in given]
             table.append([*fields[: layout.grade], grade, *fields[layout.grade + 1 : layout.end]])
     return table
 
 
 def feedback_name(row: Row, set_name: str) -> str | None:
-    """In the student's own folder: Moodle finds them by the number in it."""
+    """Return a path for the feedback in the student's own folder, if they have one.
+
+    Moodle finds the student by the number in the folder's name.
+    """
     for upload in row.uploads:
         if named := MOODLE.fullmatch(upload.top):
             folder = upload.top if "/" in upload.path else upload.top[: named.start("rest")]

@@ -6,14 +6,20 @@ from notes_tools.grading.platforms import canvas, moodle
 from notes_tools.grading.reports.rows import Row
 from notes_tools.grading.store.memory import Memory
 
-CANVAS, MOODLE, WORKSHEET = "canvas.csv", "moodle.csv", "moodle-worksheet.csv"
+CANVAS = "canvas.csv"
+MOODLE = "moodle.csv"
+WORKSHEET = "moodle-worksheet.csv"
 
 
 def grade_file(
     rows: list[Row], known: Memory, problem_set: ProblemSet, warnings: list[str]
 ) -> tuple[str, Table]:
-    """Its name and its table, which is empty if there is nothing to write."""
-    roster, column = known.roster, known.options.get("grade_column", "")
+    """Return the name and the table of the file of grades, and remember that it was used.
+
+    The table is empty if there is nothing to write.
+    """
+    roster = known.roster
+    column = known.options.get("grade_column", "")
     route = _route(known)
     if known.route == WORKSHEET and route != WORKSHEET:
         warnings.append("this class goes back by Moodle's worksheet: give that as --roster again")
@@ -39,6 +45,7 @@ def grade_file(
 
 
 def _route(known: Memory) -> str:
+    """Name the file that suits the platform, as told from the roster, uploads and options."""
     roster = known.roster
     if roster.worksheet and roster.worksheet.grade:
         return WORKSHEET
