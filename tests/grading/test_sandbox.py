@@ -17,7 +17,7 @@ from nbformat import v4
 
 from notes_tools.grading.running import isolation, sandbox, self_test
 from notes_tools.grading.running.sandbox import MB, Caps, MachineFault, Sandbox, Step
-from notes_tools.grading.running.steps import _solutions
+from notes_tools.grading.running.steps import solution_modules
 
 OLD_LANDLOCK = "Landlock of Ubuntu 24.04"  # version 4, which knows nothing of signals
 ISOLATING = [*isolation.METHODS, OLD_LANDLOCK]
@@ -50,7 +50,7 @@ def opened(private=(), method=None, **caps):
         kind, method = OldBox, "Landlock"
     if method in isolation.METHODS and not self_test.holds(method):
         pytest.skip(f"no {method} here")
-    scope = self_test.NO_SCOPE | {"modules": _solutions()}
+    scope = self_test.NO_SCOPE | {"modules": solution_modules()}
     caps = Caps(method or self_test.working_isolation(), **caps)
     return contextlib.closing(kind(scope, caps, private, threading.Event()))
 

@@ -45,6 +45,8 @@ class StandIn:
 
 
 def forwarded(name: str) -> Callable[..., Any]:
+    """Make a stand-in's special method, which calls the real object's in the other process."""
+
     def method(self: StandIn, /, *arguments: Any, **keywords: Any) -> Any:
         return self._link.ask("method", self, name, arguments, tuple(keywords.items()))
 
@@ -56,13 +58,16 @@ class Link(Values):
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         super().__init__()
-        self.incoming, self.outgoing, self.lock = incoming, outgoing, threading.RLock()
+        self.incoming = incoming
+        self.outgoing = outgoing
+        self.lock = threading.RLock()
         self.reading: list[str] = []  # kinds of message; to fill a set, a reader asks for hashes
-        self.lent: dict[int, Any] = {}
+        self.lent: dict[int, Any] = {}  # by handle: the objects that have a stand-in over there
         self.classes: dict[tuple[str, frozenset[str]], type] = {}
         self.stand_ins: dict[tuple[int, type], StandIn] = {}
 
     def ask(self, request: str, *arguments: Any) -> Any:
+        """Send a request, and return or raise its reply. Meanwhile, serve the other end's."""
         with self.lock:
             shared = len(self.shared)
             self.send(request, arguments)
@@ -80,7 +85,8 @@ class Link(Values):
         shared = len(self.shared)
         try:
             message = json.loads(self.incoming.readline())
-            self.reading.append(kind := message["kind"])
+            kind = message["kind"]
+            self.reading.append(kind)
             self.read_changes(message["changes"])
             value = self.read(message["value"])
             self.read_remarks(message["remarks"])
@@ -90,7 +96,8 @@ class Link(Values):
         if kind in REPLIES:
             return kind, value
         try:
-            self.send("returned", getattr(self, f"on_{kind}")(*value))
+            handler = getattr(self, f"on_{kind}")
+            self.send("returned", handler(*value))
         except BaseException as error:
             self.send("raised", self.explained(error))
         if kind not in LASTING:
@@ -98,7 +105,9 @@ class Link(Values):
         return None
 
     def send(self, kind: str, value: Any) -> None:
-        shared, last_seen = len(self.shared), list(self.last_seen)
+        """Send one message, with the changes to shared values and this end's remarks."""
+        shared = len(self.shared)
+        last_seen = list(self.last_seen)
         try:
             changes = [] if self.reading else self.write_changes()
             message = {"kind": kind, "changes": changes, "value": self.write(value)}
@@ -114,56 +123,66 @@ class Link(Values):
             self.give_up(error)
 
     def write_other(self, value: Any) -> Any:
+        """Write an object as a handle: a stand-in's own, or a new one under which it is lent."""
         if issubclass(type(value), StandIn):
             return ["yours", value._handle]
         self.lent[id(value)] = value
         return ["mine", id(value), type(value).__name__, sorted(self.methods_of(value))]
 
     def read_other(self, data: list[Any]) -> Any:
+        """Read a handle as the object that this end lent, or as a stand-in for the other's."""
         match data:
             case ["yours", handle]:
                 return self.lent[handle]
             case ["mine", int(handle), name, methods]:
-                key = name, METHODS.intersection(methods)
-                kind = self.classes[key] = self.classes.get(key) or self.stand_in_class(*key)
-                if (handle, kind) not in self.stand_ins:
-                    self.stand_ins[handle, kind] = kind()
-                    object.__setattr__(self.stand_ins[handle, kind], "_handle", handle)
-                return self.stand_ins[handle, kind]
+                return self._stand_in(handle, name, METHODS.intersection(methods))
         return super().read_other(data)
 
+    def _stand_in(self, handle: int, class_name: str, methods: frozenset[str]) -> StandIn:
+        """Return the stand-in for an object of the other end's, the same one each time."""
+        if (class_name, methods) not in self.classes:
+            self.classes[class_name, methods] = self.stand_in_class(class_name, methods)
+        kind = self.classes[class_name, methods]
+        if (handle, kind) not in self.stand_ins:
+            stand_in = kind()
+            object.__setattr__(stand_in, "_handle", handle)
+            self.stand_ins[handle, kind] = stand_in
+        return self.stand_ins[handle, kind]
+
     def methods_of(self, value: Any) -> set[str]:
-        """The special methods that the other end may call."""
+        """List the value's special methods that the other end may call."""
         return {name for name in METHODS if class_member(value, name)}
 
     def stand_in_class(self, name: str, methods: frozenset[str], **more: Any) -> type:
+        """Make a class of stand-ins that forwards these methods, and has `more` as members."""
         members = {method: forwarded(method) for method in methods}
         doc = property(lambda stand_in: stand_in.__getattr__("__doc__"))
         more |= {"_link": self, "__slots__": (), "__doc__": doc}
         return type(name, (StandIn,), members | more)
 
     def on_method(self, target: Any, name: str, arguments: tuple, keywords: tuple) -> Any:
+        """Call a special method of an object that was lent."""
         return class_member(target, name)(target, *arguments, **dict(keywords))
 
     def on_copy(self, target: Any, is_deep: bool) -> Any:
         return copy.deepcopy(target) if is_deep else copy.copy(target)
 
     def write_remarks(self) -> Any:
-        """What goes with every message."""
+        """Return what this end has to say with every message."""
         raise NotImplementedError
 
     def read_remarks(self, remarks: Any) -> None:
         raise NotImplementedError
 
     def explained(self, error: BaseException) -> BaseException:
-        """An error of this end, as the other is to get it."""
+        """Prepare an error of this end to be sent to the other."""
         return error
 
     def give_up(self, error: Exception) -> NoReturn:
-        """The other end has gone, or has sent nonsense."""
+        """Stop, because the other end has gone or has sent nonsense."""
         raise NotImplementedError
 
 
 def class_member(value: Any, name: str) -> Any:
-    """As Python finds a special method: in the class, and not in the class's own class."""
+    """Find a member as Python finds a special method: in the value's class and its bases only."""
     return next((vars(base)[name] for base in type(value).__mro__ if name in vars(base)), None)

@@ -10,9 +10,13 @@ from notes_tools.grading.handouts.roles import assign, grade_id, is_test
 from notes_tools.grading.running.sandbox import MB, Caps, Reply, Sandbox, Step
 from notes_tools.grading.running.steps import Script
 
+ROUNDING = 1e-9  # of partial credit: a sum of thirds may come out just past the end
+
 
 @dataclass
 class Result:
+    """The outcome of running one notebook."""
+
     notebook: NotebookNode  # as it was run, with outputs; it holds no hidden test
     points: dict[str, float | None] = field(default_factory=dict)  # None: awaiting marks
     messages: dict[str, str] = field(default_factory=dict)  # for each cell that failed
@@ -28,27 +32,34 @@ class Result:
 
     @property
     def status(self) -> str:
-        doubts = {"code set aside": self.set_aside, "unknown cells": self.unknown}
-        troubles = [*self.broken_caps, *filter(doubts.get, doubts)]
-        return "; ".join(dict.fromkeys(troubles)) or "graded"
+        """The run's troubles in one line, or "graded" if it had none."""
+        troubles = list(dict.fromkeys(self.broken_caps))
+        if self.set_aside:
+            troubles.append("code set aside")
+        if self.unknown:
+            troubles.append("unknown cells")
+        return "; ".join(troubles) or "graded"
 
 
 def run_cells(
     notebook: NotebookNode, places: Sequence[int | None], script: Script, sandbox: Sandbox
 ) -> Result:
-    """`places` gives each cell's place in the source."""
+    """Run the notebook's code, fill in its outputs and score its tests; then close the sandbox.
+
+    `places` gives each cell's place in the source, or None for one that the source lacks.
+    """
     for variable, value in sandbox.scope["identity"].items():
         assign(notebook, variable, value)
     most = script.problem_set.max_points
     result = Result(notebook, {name: None if points else 0.0 for name, points in most.items()})
-    code = [
-        pair for pair in zip(notebook.cells, places, strict=True) if pair[0].cell_type == "code"
-    ]
+    placed = zip(notebook.cells, places, strict=True)
+    code = [(cell, place) for cell, place in placed if cell.cell_type == "code"]
     with contextlib.closing(sandbox):
         for count, (cell, place) in enumerate(code, start=1):
             reply = _run_steps(list(script.steps(cell, place)), sandbox)
             name = grade_id(cell) or f"code cell {count}"
-            cell.execution_count, cell.outputs = count, _outputs(reply)
+            cell.execution_count = count
+            cell.outputs = _outputs(reply)
             result.trusted.update(reply.trusted)
             if reply.outcome != "passed":
                 result.messages[name] = f"{reply.error}: {reply.message}"
@@ -60,7 +71,10 @@ def run_cells(
 
 
 def _run_steps(steps: list[Step], sandbox: Sandbox) -> Reply:
-    """One cell's reply. Of hidden tests it tells only the outcome and the points."""
+    """Run one cell's steps, and return the reply that stands for the cell.
+
+    Hidden tests run only if the visible ones pass, and only their outcome and points are told.
+    """
     reply = _worded(sandbox.run(steps[0]), "this cell", sandbox.caps)
     for step in steps[1:]:
         if step.role != "hidden":
@@ -72,21 +86,24 @@ def _run_steps(steps: list[Step], sandbox: Sandbox) -> Reply:
 
 
 def _award(result: Result, name: str, reply: Reply, most: float) -> None:
-    """As in nbgrader, a test that ends in a number gives that many points."""
+    """Record a test's points, or why a marker must decide them.
+
+    As in nbgrader, a test that ends in a number gives that many points.
+    """
     if reply.outcome != "passed":
         result.points[name] = 0.0
     elif reply.is_doubtful:
         result.messages[name] = "Doubtful: it passed on the word of an object of the student's"
     elif reply.value is None or not most:
         result.points[name] = most
-    elif -1e-9 <= reply.value <= most + 1e-9:  # a sum of thirds may be rounded past the end
+    elif -ROUNDING <= reply.value <= most + ROUNDING:
         result.points[name] = min(max(reply.value, 0.0), most)
     else:
         result.messages[name] = f"PartialCredit: {reply.value:g} is not from 0 to {most:g}"
 
 
 def _worded(reply: Reply, subject: str, caps: Caps) -> Reply:
-    """With a message for an outcome that has no error to show."""
+    """Give the reply a message about `subject`, if it did not pass and has no error to show."""
     if reply.outcome == "passed" or (reply.outcome == "failed" and reply.error):
         return reply
     what = {
@@ -96,11 +113,13 @@ def _worded(reply: Reply, subject: str, caps: Caps) -> Reply:
         "too many processes": f"started too many processes (the cap is {caps.processes})",
         "too much output": "printed or wrote more than is allowed",
     }.get(reply.outcome, "crashed Python")
-    error, message = "Failed" if reply.outcome == "failed" else "Stopped", f"{subject} {what}."
+    error = "Failed" if reply.outcome == "failed" else "Stopped"
+    message = f"{subject} {what}."
     return replace(reply, error=error, message=message, traceback=f"{error}: {message}")
 
 
 def _outputs(reply: Reply) -> list[NotebookNode]:
+    """Turn a reply's text, figures and error into a notebook cell's outputs."""
     outputs = [v4.new_output("stream", text=reply.text)] if reply.text else []
     outputs += [v4.new_output("display_data", {"image/png": png}) for png in reply.figures]
     if reply.outcome != "passed":

@@ -32,12 +32,11 @@ class Variables(dict):
         self.gate = gate
         self.instructors = {*scope["instructors"], *dir(builtins)}
         self.functions = set(scope["functions"])  # that the students are asked to write
-        self.answers: set[str] = set()
+        self.answers: set[str] = set()  # the names that have been handed over to the student
 
     def __missing__(self, name: str) -> Any:
-        if self._may_be_theirs(name):
-            for value in self.gate.lookup(name):
-                return value
+        if self._may_be_theirs(name) and (found := self.gate.lookup(name)):
+            return found[0]
         raise KeyError(name)
 
     def __contains__(self, name: Any) -> bool:
@@ -46,10 +45,14 @@ class Variables(dict):
         return self._may_be_theirs(name) and self.gate.lookup(name) != ()
 
     def _may_be_theirs(self, name: str) -> bool:
+        """Is the name one of the student's answers, or a public one that is not taken?"""
         return name in self.answers or (name not in self.instructors and not name.startswith("_"))
 
     def __setitem__(self, name: str, value: Any) -> None:
-        """A test may replace a function that the student's code calls, to see if it is used."""
+        """Set a variable, and the student's too if it replaces a function that they may call.
+
+        A test may do that to see whether the function is used.
+        """
         is_theirs = name in self.functions and name in self.answers
         is_builtin = hasattr(builtins, name) and callable(value)
         old_and_new = self.get(name), value  # mock.patch sets a Mock, and then the original again
@@ -62,11 +65,13 @@ class Variables(dict):
             super().__setitem__(name, value)
 
     def __delitem__(self, name: str) -> None:
+        """Delete a variable, and the student's too if it is an answer or hides a builtin."""
         if name in self.answers or hasattr(builtins, name):
             self.gate.ask("forget", name)
         self.pop(name, None)
 
     def hand_over(self, names: list[str]) -> None:
+        """Forget these variables, other than modules, so that tests get the student's values."""
         for name in names:
             if not inspect.ismodule(self.get(name)):
                 self.pop(name, None)
@@ -74,12 +79,18 @@ class Variables(dict):
 
 
 class Importer:
-    """The instructor's modules come from their text, and a student's stay in their process."""
+    """Imports the instructor's modules from their text, and a student's as mere fronts.
+
+    A front has no code of the student's: it looks each attribute up in their process.
+    """
 
     def __init__(self, gate: Gate, sources: dict[str, str]) -> None:
-        self.gate, self.sources, self.cell = gate, sources, ""
+        self.gate = gate
+        self.sources = sources  # the text of each of the instructor's modules
+        self.cell = ""  # the text of the cell that is running
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        """Claim a module of the instructor's, or a student's file that the running cell imports."""
         path = Path(*name.split("."))
         is_named = re.search(rf"\b(import|from) +{re.escape(name)}\b", self.cell)
         is_students = is_named and (path.is_dir() or path.with_suffix(".py").exists())
@@ -88,12 +99,14 @@ class Importer:
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """Python's default will do."""
+        """Leave it to Python to make the empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
+        """Run an instructor's module, or make a student's look its attributes up remotely."""
+
         def look_up(name: str) -> Any:
-            for value in () if name[:2] == "__" else self.gate.lookup(name, module.__name__):
-                return value
+            if not name.startswith("__") and (found := self.gate.lookup(name, module.__name__)):
+                return found[0]
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
         if module.__name__ in self.sources:
@@ -103,28 +116,41 @@ class Importer:
 
 
 class Judge:
+    """Runs a notebook's steps, each in this process, in the student's or in both."""
+
     def __init__(self, gate: Gate, shell: Shell, scope: dict[str, Any], scratch: Path) -> None:
-        self.gate, self.shell, self.identity = gate, shell, scope["identity"]
-        gate.trusted, gate.is_rehearsal = set(scope["trusted"] or ()), scope["trusted"] is None
-        self.variables = Variables(gate, shell.user_ns, scope)
+        """Set up this process so that its variables and imports can reach the student's."""
+        self.gate = gate
+        self.shell = shell
+        self.identity = scope["identity"]
+        self.unsolved = scope["unsolved"]
         self.unshared: dict[str, Any] = {}  # what visible tests have defined since the last answer
+        gate.is_rehearsal = scope["trusted"] is None
+        gate.trusted = set(scope["trusted"] or ())
+
+        self.variables = Variables(gate, shell.user_ns, scope)
         shell.user_module, shell.user_ns = shell.prepare_user_module(user_ns=self.variables)
         sys.modules["__main__"] = shell.user_module
-        self.importer, self.unsolved = Importer(gate, {}), scope["unsolved"]
+
+        # The instructor's modules come before those installed, and a student's come last.
+        self.importer = Importer(gate, {})
         sys.meta_path[:] = [Importer(gate, scope["modules"]), *sys.meta_path, self.importer]
         sys.path_hooks.insert(0, functools.partial(_find_nothing_in, scratch))
-        for module, name in [(inspect, "getsource"), (inspect, "signature")]:
-            setattr(module, name, self._asking_the_owner(module, name))
+
+        for name in ("getsource", "signature"):
+            setattr(inspect, name, self._asking_the_owner(inspect, name))
         for module in (random, np.random):
             module.seed = self._seeding_both(module)  # type: ignore[attr-defined]
 
     def run(self, role: str, source: str, name: str, answers: list[str]) -> dict[str, Any]:
-        """Run one step. Its role is that of the method which does it."""
+        """Run one step by the method named for its role, and return the fields of its Reply."""
         self.shell.start_output()
         self.variables.update(self.identity)
-        self.gate.cell, self.importer.cell = name, source
+        self.gate.cell = name
+        self.importer.cell = source
         self.gate.is_unsolved = name.removesuffix(" hidden") in self.unsolved
-        self.gate.is_doubtful &= role == "hidden"
+        if role != "hidden":  # a doubt about the visible tests carries over to the hidden ones
+            self.gate.is_doubtful = False
         try:
             if role not in ("hidden", "instructor"):
                 self.gate.values.clear()
@@ -145,6 +171,7 @@ class Judge:
         }
 
     def _student(self, source: str) -> dict[str, Any]:
+        """Run a cell in the student's process, after giving it what the tests have defined."""
         self._share(self.unshared)
         self.unshared = {}
         told = self.gate.ask("run", source)
@@ -153,35 +180,49 @@ class Judge:
         return reply | {"outcome": told["outcome"] if is_known else "failed"}
 
     def _instructor(self, source: str) -> dict[str, Any]:
-        """The source's version of what the student's process has its own version of."""
-        return self._attempt(source)[0]
+        """Run code in this process alone; the student's has its own version of it."""
+        reply, _ = self._attempt(source)
+        return reply
 
     def _given(self, source: str) -> dict[str, Any]:
-        """It runs in both processes, unless it uses the student's work: that happens once."""
+        """Run a given cell here, and then in the student's process too.
+
+        If it used the student's work, or fails there, they get the variables that it set instead.
+        """
         uses = self.gate.uses
         reply, made = self._attempt(source)
         self.unshared = {name: self.unshared[name] for name in self.unshared.keys() - made.keys()}
-        if self.gate.uses == uses:
-            shown = self.shell.output
-            self.shell.start_output()
-            if self._student(source)["outcome"] == "passed":
-                self._pair_classes(made)
-                plain = [pair for pair in made.items() if isinstance(pair[1], PLAIN)]
-                with contextlib.suppress(Exception):
-                    self.gate.ask("agree", tuple(plain))  # as random numbers may not
-                made = {}
-            shown.broken_cap = shown.broken_cap or self.shell.output.broken_cap
-            self.shell.output = shown
-        self._share(made)
+        used_their_work = self.gate.uses != uses
+        if used_their_work or not self._repeat_for_student(source, made):
+            self._share(made)
         return reply
 
+    def _repeat_for_student(self, source: str, made: dict[str, Any]) -> bool:
+        """Run a given cell in the student's process, with no output, and tell whether it passed.
+
+        `made` are the variables that it set here, with which theirs are then made to agree.
+        """
+        shown = self.shell.output
+        self.shell.start_output()
+        has_passed = self._student(source)["outcome"] == "passed"
+        if has_passed:
+            self._pair_classes(made)
+            plain = [(name, value) for name, value in made.items() if isinstance(value, PLAIN)]
+            with contextlib.suppress(Exception):
+                self.gate.ask("agree", tuple(plain))  # as random numbers may not
+        shown.broken_cap = shown.broken_cap or self.shell.output.broken_cap
+        self.shell.output = shown
+        return has_passed
+
     def _test(self, source: str) -> dict[str, Any]:
+        """Run a visible test here. The student gets its variables before their next cell."""
         reply, made = self._attempt(source)
         self.unshared |= made
         self.gate.ask("end")
         return reply
 
     def _hidden(self, source: str) -> dict[str, Any]:
+        """Run hidden tests here, against a copy of the student's process that is then ended."""
         lent = dict(self.gate.lent)
         self.gate.ask("fork")
         reply, _ = self._attempt(source)
@@ -190,7 +231,7 @@ class Judge:
         return reply
 
     def _attempt(self, source: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The reply, and the variables that the cell has set."""
+        """Run code in this process. Returns the reply, and the variables that the code has set."""
         before = dict(self.variables)
         reply, last_value = self.shell.attempt(source)
         if isinstance(last_value, numbers.Real) and not isinstance(last_value, bool):
@@ -198,23 +239,28 @@ class Judge:
         made = {
             name: value
             for name, value in self.variables.items()
-            if before.get(name, before) is not value and name not in self.shell.user_ns_hidden
+            if (name not in before or before[name] is not value)
+            and name not in self.shell.user_ns_hidden
         }
         self.variables.answers -= made.keys()
         return reply, made
 
     def _share(self, variables: dict[str, Any]) -> None:
+        """Define these variables in the student's process, skipping any that cannot be sent."""
         for name, value in variables.items():
             with contextlib.suppress(Exception):
                 self.gate.ask("define", name, value)
 
     def _pair_classes(self, made: dict[str, Any]) -> None:
+        """Make each class that a given cell defined in both processes count as one class."""
         for name, value in made.items():
             if isinstance(value, type) and value.__module__ == "__main__":
-                self.gate.ask("class", key := f"{self.gate.cell} {name}", name)
+                key = f"{self.gate.cell} {name}"
+                self.gate.ask("class", key, name)
                 self.gate.add_constants({key: value})
 
     def _asking_the_owner(self, module: ModuleType, name: str) -> Callable[..., Any]:
+        """Wrap a module's function so that for a stand-in it runs in the student's process."""
         function = getattr(module, name)
 
         def inspected(value: Any, **options: Any) -> Any:
@@ -225,6 +271,7 @@ class Judge:
         return inspected
 
     def _seeding_both(self, module: ModuleType) -> Callable[..., None]:
+        """Wrap a module's `seed` so that it seeds the student's process too."""
         seed = module.seed
 
         def seed_both(*arguments: Any, **keywords: Any) -> None:
@@ -239,7 +286,10 @@ def _is_mock(value: Any) -> bool:
 
 
 def _find_nothing_in(scratch: Path, folder: str) -> Any:
-    """Even a cell that puts the student's folder on sys.path imports no code from it."""
+    """Act as an import hook that finds no module in the student's scratch folder.
+
+    So even a cell that puts that folder on sys.path imports no code from it.
+    """
     path = Path(folder).resolve()
     if not any(each.exists() and each.samefile(scratch) for each in [path, *path.parents]):
         raise ImportError  # which passes the folder on to Python's own finders

@@ -24,11 +24,16 @@ from notes_tools.grading.running import isolation
 MB = 2**20
 REPLY_BYTES = 4 * MB
 POLL_SECONDS = 0.25
+SPARE_CPU_SECONDS = 1  # past the cap, in which a worker can stop by itself
+EXIT_SECONDS = 2  # to wait for a worker that is ending
 
 
 @dataclass(frozen=True)
 class Caps:
-    """Time is counted on the CPU, so that a busy machine costs no student any points."""
+    """The limits on a student's code.
+
+    Time is counted on the CPU, so that a busy machine costs no student any points.
+    """
 
     isolation: str  # one of isolation.METHODS, or NO_ISOLATION
     seconds: float = 20  # for a cell, and again for its hidden tests
@@ -39,17 +44,19 @@ class Caps:
 
     @property
     def idle_seconds(self) -> float:
-        """For a cell that sleeps or waits."""
+        """The time for which a cell may sleep or wait."""
         return 2 * self.seconds + 20
 
     @property
     def total_seconds(self) -> float:
-        """Computing and waiting together, for a whole submission."""
+        """The time for a whole submission, computing and waiting together."""
         return 10 * self.idle_seconds
 
 
 @dataclass(frozen=True)
 class Step:
+    """One piece of code for the judge to run. A cell is one step or several."""
+
     role: str  # "student", "given", "instructor", "test" or "hidden"; see judge.Judge
     source: str
     name: str = ""  # the same for every student
@@ -58,6 +65,8 @@ class Step:
 
 @dataclass
 class Reply:
+    """What came of running a step."""
+
     outcome: str  # "passed", "failed", or the status that names a broken cap
     text: str = ""
     error: str = ""
@@ -75,7 +84,7 @@ class MachineFault(OSError):
 
 
 class DidNotStart(MachineFault):
-    """As when the method of isolation is not allowed here."""
+    """The worker did not start, as when the method of isolation is not allowed here."""
 
 
 class Sandbox:
@@ -91,15 +100,19 @@ class Sandbox:
         folder: str = ".",
     ) -> None:
         """`scope` is for the judge. The notebook runs in `folder`, among the `files`."""
-        self.scope, self.caps, self.stop = scope, caps, stop
-        self.files, self.folder = files or {}, folder
-        self.private = {p.resolve() for p in [*private, *isolation.SECRETS] if p.exists()}
+        self.scope = scope
+        self.caps = caps
+        self.stop = stop
+        self.files = files or {}
+        self.folder = folder
+        self.private = {path.resolve() for path in [*private, *isolation.SECRETS] if path.exists()}
         self.seconds_left = caps.total_seconds
-        self.history: list[Step] = []
+        self.history: list[Step] = []  # what a new worker must run to catch up
         self.own_processes = 0  # the judge, and those that isolate it
         self.worker: subprocess.Popen[bytes] | None = None
 
     def run(self, step: Step) -> Reply:
+        """Run a step, in a new worker if there is none, unless the submission's time is spent."""
         if self.worker is None and self.seconds_left > 0:
             self._start()
         if self.worker is None or self.seconds_left <= 0:
@@ -111,16 +124,10 @@ class Sandbox:
         return reply
 
     def _start(self) -> None:
-        self.scratch = tempfile.TemporaryDirectory(prefix="notes-lib-", ignore_cleanup_errors=True)
-        scratch = Path(self.scratch.name)
-        self._check_disk()
-        (scratch / self.folder).mkdir(parents=True, exist_ok=True)
-        for name, data in self.files.items():
-            write_file(scratch / name, data)
+        """Start a worker in a new scratch folder, and run the steps so far in it again."""
+        scratch = self._new_scratch()
         self.worker = isolation.start_worker(self.caps.isolation, scratch, self.private)
-        settings = vars(self.caps) | {"lifetime": int(2 * self.caps.total_seconds)}
-        settings |= {"shown": isolation.shown_folders(), "private": list(map(str, self.private))}
-        if self._ask(settings | {"folder": self.folder}).outcome != "passed":
+        if self._ask(self._settings()).outcome != "passed":
             if self.seconds_left <= 0:
                 return
             raise DidNotStart("Python did not start under these caps")
@@ -132,6 +139,25 @@ class Sandbox:
                 self.history[number] = _without_student(step)
                 return self._start()
 
+    def _new_scratch(self) -> Path:
+        """Make the folder that a worker may write in, with the student's files in it."""
+        self.scratch = tempfile.TemporaryDirectory(prefix="notes-lib-", ignore_cleanup_errors=True)
+        scratch = Path(self.scratch.name)
+        self._check_disk()
+        (scratch / self.folder).mkdir(parents=True, exist_ok=True)
+        for name, data in self.files.items():
+            write_file(scratch / name, data)
+        return scratch
+
+    def _settings(self) -> dict[str, Any]:
+        """Make a worker's first message, which tells it how to confine itself."""
+        return vars(self.caps) | {
+            "lifetime": int(2 * self.caps.total_seconds),
+            "shown": isolation.shown_folders(),
+            "private": list(map(str, self.private)),
+            "folder": self.folder,
+        }
+
     def _send(self, message: dict[str, Any]) -> None:
         assert self.worker and self.worker.stdin
         with contextlib.suppress(BrokenPipeError):  # reading the reply will find the worker gone
@@ -139,6 +165,7 @@ class Sandbox:
             self.worker.stdin.flush()
 
     def _ask(self, request: dict[str, Any], role: str = "") -> Reply:
+        """Send a request and return its reply. A worker that cannot go on is closed."""
         self._send(request)
         line, broken = self._wait(role)
         if not broken and role == "student" and self._has_too_many(self._processes()):
@@ -153,18 +180,21 @@ class Sandbox:
         return reply
 
     def _wait(self, role: str) -> tuple[bytes, str]:
-        """The reply, or the cap broken by a worker that did not stop by itself."""
+        """Watch the worker until it replies. Returns the reply's line, or else the broken cap."""
         assert self.worker and self.worker.stdout
         runs = 2 if role == "given" else 1  # once in each process
         copies = 2 if role == "hidden" else 1  # of the student's process
-        pipe, line = self.worker.stdout.fileno(), b""
+        pipe = self.worker.stdout.fileno()
+        line = b""
         first_cpu = last_cpu = None
         idle = 0.0
         while not line.endswith(b"\n"):
             if self.stop.is_set():
                 raise CancelledError
-            if select.select([pipe], [], [], POLL_SECONDS)[0]:
-                line += (chunk := os.read(pipe, MB))
+            readable, _, _ = select.select([pipe], [], [], POLL_SECONDS)
+            if readable:
+                chunk = os.read(pipe, MB)
+                line += chunk
                 if not chunk or len(line) > REPLY_BYTES:
                     return b"", "crashed"
                 continue
@@ -173,12 +203,13 @@ class Sandbox:
             if first_cpu is None or last_cpu is None:
                 first_cpu = last_cpu = cpu
             # Waiting for a busy machine's CPU is not idling.
-            idle += (waited := 0 if running else POLL_SECONDS)
+            waited = 0 if running else POLL_SECONDS
+            idle += waited
             self.seconds_left -= max(waited, cpu - last_cpu)
             last_cpu = cpu
             if self._has_too_many(processes):
                 return b"", "too many processes"
-            if cpu - first_cpu > runs * self.caps.seconds + 1:
+            if cpu - first_cpu > runs * self.caps.seconds + SPARE_CPU_SECONDS:
                 return b"", "timeout"
             if idle > runs * self.caps.idle_seconds or self.seconds_left <= 0:
                 return b"", "timeout"
@@ -192,14 +223,17 @@ class Sandbox:
         return len(processes) - self.own_processes > self.caps.processes
 
     def _was_killed(self) -> bool:
-        """By the system, that is. Bubblewrap reports a signal as 128 plus its number."""
+        """Did the system kill the worker? Bubblewrap reports a signal as 128 plus its number."""
         assert self.worker
         with contextlib.suppress(subprocess.TimeoutExpired):
-            return self.worker.wait(2) in (-signal.SIGKILL, 128 + signal.SIGKILL)
+            return self.worker.wait(EXIT_SECONDS) in (-signal.SIGKILL, 128 + signal.SIGKILL)
         return False
 
     def _check_disk(self, message: str = "") -> None:
-        """A student who kept within the cap must not pay for a full disk."""
+        """Raise MachineFault if the disk is full although the student kept within the cap.
+
+        `message` is that of the cell's error, which may itself say that there was no room.
+        """
         allowance = self.caps.disk - self._disk_usage()
         try:
             if os.strerror(errno.ENOSPC) in message:
@@ -215,6 +249,7 @@ class Sandbox:
             raise MachineFault(f"there is no room in {folder}; free some, or set TMPDIR")
 
     def _processes(self) -> list[psutil.Process]:
+        """List the worker's process and then all its descendants, or none if it has gone."""
         assert self.worker
         with contextlib.suppress(psutil.Error):
             root = psutil.Process(self.worker.pid)
@@ -222,11 +257,13 @@ class Sandbox:
         return []
 
     def _disk_usage(self) -> int:
+        """Count the bytes in the scratch folder."""
         with contextlib.suppress(OSError):  # files come and go meanwhile
             return sum(path.lstat().st_size for path in Path(self.scratch.name).rglob("*"))
         return 0
 
     def close(self) -> None:
+        """Kill the worker and all that it started, and delete its scratch folder."""
         if self.worker is None:
             return
         for process in self._processes()[1:]:
@@ -234,7 +271,7 @@ class Sandbox:
                 process.kill()
         if self.caps.isolation == "bubblewrap":  # let it collect its child, or that is a zombie
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self.worker.wait(2)
+                self.worker.wait(EXIT_SECONDS)
         with contextlib.suppress(OSError):
             os.killpg(self.worker.pid, signal.SIGKILL)
         with contextlib.suppress(OSError), self.worker:  # closes its pipes and waits for it
@@ -243,22 +280,31 @@ class Sandbox:
 
 
 def _without_student(step: Step) -> Step:
-    """What is left of a step that broke a cap. No student may make the judge miss a given cell."""
-    return replace(step, role="instructor", source=step.source if step.role == "given" else "")
+    """Reduce a step that broke a cap to the part that a new worker's judge must still run.
+
+    No student may make the judge miss a given cell.
+    """
+    source = step.source if step.role == "given" else ""
+    return replace(step, role="instructor", source=source)
 
 
 def _activity(processes: list[psutil.Process]) -> tuple[float, bool]:
-    """Their CPU seconds so far, and whether any of them wants the CPU now."""
-    cpu, running = 0.0, False
+    """Return the processes' CPU seconds so far, and whether any of them wants the CPU now."""
+    cpu = 0.0
+    running = False
     for process in processes:
         with contextlib.suppress(psutil.Error):
-            cpu += sum(process.cpu_times()[:4])
-            running |= process.status() == psutil.STATUS_RUNNING
+            cpu += sum(process.cpu_times()[:4])  # user and system, its own and its children's
+            if process.status() == psutil.STATUS_RUNNING:
+                running = True
     return cpu, running
 
 
 def _uses_more_memory(processes: list[psutil.Process], limit: int) -> bool:
-    """Forked processes share most of their pages. Counting those once is slow, so it comes last."""
+    """Tell whether the processes together use more memory than the limit.
+
+    Forked processes share most of their pages. Counting those once is slow, so it comes last.
+    """
 
     def total(size: Callable[[psutil.Process], int]) -> int:
         sizes = []

@@ -14,6 +14,7 @@ NO_SCOPE |= dict.fromkeys(["instructors", "functions", "trusted", "unsolved"], (
 
 
 def working_isolation() -> str:
+    """Return the first method of isolation that holds on this machine, or raise ValueError."""
     for method in isolation.METHODS:
         if holds(method):
             return method
@@ -42,6 +43,7 @@ def holds(method: str) -> bool:
             f"socket.create_connection({server.getsockname()}, 5)": "failed",
         }
         return all(
-            sandbox.run(Step("student", code)).outcome == outcomes[code] for code in outcomes
+            sandbox.run(Step("student", code)).outcome == expected
+            for code, expected in outcomes.items()
         )
     return False

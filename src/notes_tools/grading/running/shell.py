@@ -16,12 +16,17 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
 SHOWN_CHARACTERS = 20_000
-SHOWN_FIGURES, FIGURE_BYTES = 4, 500_000
+SHOWN_FIGURES = 4
+SHOWN_FRAMES = 8  # of a traceback
+FIGURE_BYTES = 500_000
 CELL_FILE = re.compile(r"<ipython-input-\d+-\w+>")
 
 
 class OverLimit(BaseException):
-    """Not an Exception, so that a student's `except Exception` does not swallow it."""
+    """Stops a cell that has broken a cap.
+
+    It is not an Exception, so that a student's `except Exception` does not swallow it.
+    """
 
 
 class Output(io.StringIO):
@@ -36,10 +41,12 @@ class Output(io.StringIO):
         self.broken_cap = ""  # kept here, because a magic such as %%capture swallows OverLimit
 
     def stop(self, cap: str) -> NoReturn:
+        """Stop the cell for breaking a cap, and remember the first cap that it broke."""
         self.broken_cap = self.broken_cap or cap
         raise OverLimit(cap)
 
     def write(self, text: str) -> int:
+        """Keep as much of the text as there is room for, and stop the cell if that is not all."""
         super().write(text[: max(self.room, 0)])
         self.room -= len(text)
         if self.room < 0:
@@ -53,18 +60,22 @@ class Output(io.StringIO):
         return text[:SHOWN_CHARACTERS] + "\n[output cut here]\n" if is_long else text
 
     def take(self) -> tuple[str, list[str], str]:
-        """The text and the figures since the last call, and any broken cap."""
-        taken, self.figures = (self.getvalue(), self.figures, self.broken_cap), []
-        self.truncate(self.seek(0))
-        return taken
+        """Remove and return the text and the figures so far, with any broken cap."""
+        text = self.getvalue()
+        figures = self.figures
+        self.seek(0)
+        self.truncate()
+        self.figures = []
+        return text, figures, self.broken_cap
 
     def fileno(self) -> int:
         return 1
 
     def close(self) -> None:
-        """The text is still to be read."""
+        """Stay open, since the text is still to be read."""
 
     def show(self, bundle: dict[str, Any]) -> None:
+        """Keep a displayed value's picture if there is room; if it has none, print its text."""
         if png := bundle.get("image/png"):
             text = base64.b64encode(png).decode() if isinstance(png, bytes) else str(png)
             if len(self.figures) < SHOWN_FIGURES and len(text) <= FIGURE_BYTES:
@@ -74,37 +85,47 @@ class Output(io.StringIO):
 
 
 class Publisher(DisplayPublisher):
+    """Sends what `display` shows to the cell's output."""
+
     def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         Shell.instance().output.show(data)
 
     def clear_output(self, wait: bool = False) -> None:
-        """Feedback keeps everything."""
+        """Clear nothing, since feedback keeps everything."""
 
 
 class LastValue(DisplayHook):
+    """Sends the value of a cell's last expression to the cell's output."""
+
     def write_output_prompt(self) -> None:
-        """There is no Out[1] in feedback."""
+        """Write nothing, since feedback has no Out[1]."""
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
         Shell.instance().output.show(format_dict)
 
 
 class Shell(InteractiveShell):
-    output, output_limit = Output(0), 0
+    """An IPython shell that runs cells as a kernel does, and keeps what they show in `output`."""
+
+    output = Output(0)
+    output_limit = 0
     context = contextvars.copy_context()  # one for all cells: NumPy and decimal keep settings in it
 
     def enable_gui(self, gui: str | None = None) -> None:
-        """Figures are drawn inline, which needs no event loop."""
+        """Do nothing: figures are drawn inline, which needs no event loop."""
 
     def system(self, command: str) -> None:
-        """IPython's own `!` needs a terminal, which isolated code cannot open."""
+        """Run a `!` command and print its output.
+
+        IPython's own way needs a terminal, which isolated code cannot open.
+        """
         print(self.getoutput(command, split=False, depth=1), end="")
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit
 
     def find_magic(self, magic_name: str, magic_kind: Any = "line") -> Any:
-        """A kernel's few extra magics are slow to import, so they wait until one is missed."""
+        """Find a magic. A kernel's extra ones are slow to import, so they wait until needed."""
         if super().find_magic(magic_name, magic_kind) is None:
             from ipykernel.zmqshell import KernelMagics
 
@@ -112,7 +133,7 @@ class Shell(InteractiveShell):
         return super().find_magic(magic_name, magic_kind)
 
     def showtraceback(self, *_: Any, **__: Any) -> None:
-        """`attempt` reports a cell's error, more briefly and far faster."""
+        """Show nothing: `attempt` reports a cell's error, more briefly and far faster."""
 
     showsyntaxerror = showindentationerror = showtraceback
 
@@ -121,6 +142,7 @@ class Shell(InteractiveShell):
         return asyncio.new_event_loop()
 
     def start_output(self) -> None:
+        """Begin a new output, and send all that is printed to it."""
         sys.stdout = sys.stderr = self.output = Output(self.output_limit)
 
     def attempt(self, source: str) -> tuple[dict[str, Any], Any]:
@@ -148,6 +170,7 @@ class Shell(InteractiveShell):
 
 
 def start_shell(output_limit: int) -> Shell:
+    """Make the process's one shell, and take the current folder off the import path."""
     config = Config()
     config.HistoryManager.enabled = False  # its thread would not survive a fork
     config.InteractiveShell.display_page = True
@@ -159,14 +182,15 @@ def start_shell(output_limit: int) -> Shell:
 
 
 def lines_of_cells(error: BaseException) -> str:
-    """The lines of the notebook that led to the error, in this process and then the student's."""
+    """Format the notebook's lines that led to the error, in this process and then the student's."""
     frames = traceback.extract_tb(error.__traceback__)
     in_cells = [frame for frame in frames if CELL_FILE.match(frame.filename)]
-    lines = CELL_FILE.sub("<cell>", "".join(traceback.format_list(in_cells[-8:])))
-    return lines + str(vars(error).get("student_lines", ""))
+    lines = "".join(traceback.format_list(in_cells[-SHOWN_FRAMES:]))
+    return CELL_FILE.sub("<cell>", lines) + str(vars(error).get("student_lines", ""))
 
 
 def _explained(error: BaseException) -> str:
+    """Write the traceback that a student sees: the lines of cells, and then the error."""
     if hasattr(error, "_render_traceback_"):  # a check's message needs no traceback
         return "\n".join(error._render_traceback_() or [str(error)])
     last = "".join(traceback.format_exception_only(error))

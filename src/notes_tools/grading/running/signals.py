@@ -25,11 +25,12 @@ LET_THROUGH = 1  # SECCOMP_USER_NOTIF_FLAG_CONTINUE
 
 
 def start_guard() -> None:
-    """From now on this process and its descendants can signal only each other.
+    """Start a guard, so that this process and its descendants can signal only each other.
 
     Call it before Landlock is applied, which then keeps them from tracing the guard.
     """
-    calls, deny = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
+    calls = seccomp.SyscallFilter(seccomp.ALLOW)
+    deny = seccomp.ERRNO(errno.EPERM)
     for name in CALLS_WITH_A_TARGET.split():
         calls.add_rule(seccomp.NOTIFY, name)
     for name, command in OWNER_COMMANDS:
@@ -44,14 +45,15 @@ def start_guard() -> None:
 
 
 def _guard(calls: seccomp.SyscallFilter, listener: int, worker: psutil.Process) -> NoReturn:
-    """Answer until the worker ends. Without a guard, every signal is refused."""
+    """Allow or refuse each held call, until the worker ends. Without a guard, all are refused."""
     try:
         set_process(PR_SET_PDEATHSIG, signal.SIGKILL)
         os.closerange(0, listener)  # the worker's pipes must end when the worker does
         while os.getppid() == worker.pid:
             with contextlib.suppress(OSError):  # the caller may have gone meanwhile
                 call = calls.receive_notify()
-                if _is_ours(ctypes.c_int(call.syscall_args[0]).value, worker):
+                target = ctypes.c_int(call.syscall_args[0]).value
+                if _is_ours(target, worker):
                     error, flags = 0, LET_THROUGH
                 else:
                     error, flags = -errno.ESRCH, 0  # as under bubblewrap, which hides outsiders
@@ -61,9 +63,10 @@ def _guard(calls: seccomp.SyscallFilter, listener: int, worker: psutil.Process) 
 
 
 def _is_ours(target: int, worker: psutil.Process) -> bool:
-    """A negative target is a group, and 0 is the caller's group.
+    """Tell whether a signal's target is the worker or a descendant, or the group of one.
 
-    The worker began a session of its own, so no outsider can be in a group with one of ours.
+    A negative target is a group, and 0 is the caller's group. The worker began a session of its
+    own, so no outsider can be in a group with one of ours.
     """
     if target == 0:
         return True
@@ -75,7 +78,10 @@ def _is_ours(target: int, worker: psutil.Process) -> bool:
 
 
 def _retried(send: Callable[[int, int], None]) -> Callable[[int, int], None]:
-    """A signal to the caller can cut short its wait for the guard, before anything is sent."""
+    """Wrap a function that sends a signal, so that it tries again when interrupted.
+
+    A signal to the caller can cut short its wait for the guard, before anything is sent.
+    """
 
     @functools.wraps(send)
     def retried(target: int, number: int) -> None:

@@ -28,29 +28,48 @@ class Script:
     """What the source says about each of its code cells, by the cell's place in it."""
 
     def __init__(self, problem_set: ProblemSet) -> None:
-        self.problem_set, self.answers = problem_set, {}
-        self.scope: dict[str, Any] = {"instructors": [], "functions": [], "modules": _solutions()}
+        self.problem_set = problem_set
+        self.answers: dict[int, list[str]] = {}  # the variables that each cell makes the student's
+        self.scope: dict[str, Any] = {  # for the judge
+            "instructors": [],  # the variables that the instructor's cells define
+            "functions": [],  # those that the students are asked to write
+            "modules": solution_modules(),
+        }
         for place, cell in enumerate(problem_set.master.cells):
             if cell.cell_type != "code":
                 continue
             if is_solution(cell):
-                solution = problem_set.solutions[grade_id(cell)]
-                self.answers[place] = sorted(_answered(solution) | names_meant(cell.source))
-                functions = {name for each in _statements(solution) for name in each.functions}
-                self.scope["functions"] += functions & names_meant(cell.source) or functions
-                continue
-            blanks = set(BLANK.findall(cell.source)) if is_students(cell) else set()
-            self.answers[place] = sorted(blanks - {"STUDENT_ID"})
-            self.scope["instructors"] += [n for s in _statements(cell.source) for n in s.defines]
-            if module := WRITTEN_MODULE.fullmatch(cell.source):
-                self.scope["modules"][module[1]] = module[2]
+                self._read_answer(place, cell)
+            else:
+                self._read_given(place, cell)
+
+    def _read_answer(self, place: int, stub: NotebookNode) -> None:
+        """Note which variables and functions an answer is to define, by its stub and solution."""
+        solution = self.problem_set.solutions[grade_id(stub)]
+        in_stub = names_meant(stub.source)
+        self.answers[place] = sorted(_answered(solution) | in_stub)
+        functions = {name for each in _statements(solution) for name in each.functions}
+        if functions & in_stub:  # then any others are only the solution's helpers
+            functions &= in_stub
+        self.scope["functions"] += functions
+
+    def _read_given(self, place: int, cell: NotebookNode) -> None:
+        """Note what an instructor's cell defines, leaves blank, or writes as a module."""
+        blanks = set(BLANK.findall(cell.source)) if is_students(cell) else set()
+        self.answers[place] = sorted(blanks - {"STUDENT_ID"})
+        for statement in _statements(cell.source):
+            self.scope["instructors"] += statement.defines
+        if module := WRITTEN_MODULE.fullmatch(cell.source):
+            name, text = module.groups()
+            self.scope["modules"][name] = text
 
     def steps(self, cell: NotebookNode, place: int | None) -> Iterator[Step]:
-        """`place` is None for a cell that the student added."""
+        """Yield the steps that run a cell. `place` is None for one that the student added."""
         if place is None:
             yield Step("student", cell.source)
             return
-        own, answers = self.problem_set.master.cells[place], self.answers[place]
+        own = self.problem_set.master.cells[place]
+        answers = self.answers[place]
         name = grade_id(own) or f"cell {place}"
         if is_test(own):
             yield Step("test", cell.source, name)
@@ -70,19 +89,20 @@ class Script:
 
 
 def _statements(source: str) -> list[Statement]:
+    """Parse a cell's statements, with its magics turned into Python."""
     return statements_of(TransformerManager().transform_cell(source))
 
 
 def _answered(solution: str) -> set[str]:
-    """The variables that a solution defines, or changes in place."""
+    """Find the variables that a solution defines, or changes in place."""
     statements = [each for each in _statements(solution) if not each.text.startswith("Import")]
     used = {name for each in statements for name in each.reads | each.mentions}
     defined = {name for each in statements for name in each.defines}
     return defined | used.intersection(CHANGED.findall(solution))
 
 
-def _solutions() -> dict[str, str]:
-    """The text of each module of reference solutions, whose files no worker can see."""
+def solution_modules() -> dict[str, str]:
+    """Read the text of each module of reference solutions, whose files no worker can see."""
     return {
         f"notes_tools.solutions.{path.stem}".removesuffix(".__init__"): path.read_text("utf-8")
         for path in SOLUTIONS.glob("*.py")
@@ -90,7 +110,10 @@ def _solutions() -> dict[str, str]:
 
 
 def _hidden_part(full: str, visible: str) -> str:
-    """What follows the visible tests; or the whole cell again, if the two are interleaved."""
+    """Return the code that runs a cell's hidden tests, or "" if it has none.
+
+    That is what follows the visible tests, or the whole cell again if the two are interleaved.
+    """
     visible = visible.rstrip()
     if full.startswith(visible):
         with contextlib.suppress(SyntaxError):

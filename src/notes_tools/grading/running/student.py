@@ -20,6 +20,7 @@ import numpy as np
 
 from notes_lib.storage import MODELS
 from notes_tools.grading.running.boundary import Link, StandIn, class_member
+from notes_tools.grading.running.process import exit_code_of
 from notes_tools.grading.running.shell import CELL_FILE, Output, Shell, lines_of_cells
 from notes_tools.grading.running.values import Values
 
@@ -43,14 +44,19 @@ PLAIN_FORMS: dict[str, Callable[[Any], Any]] = {
 
 
 class Student(Link):
+    """The student's end of the boundary, which serves the judge's requests."""
+
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], shell: Shell, seconds: float):
         super().__init__(incoming, outgoing)
-        self.shell, self.seconds = shell, seconds
-        self.wants_plain_data, self.errors = False, Output(0)
+        self.shell = shell
+        self.seconds = seconds  # of CPU, for a cell
+        self.wants_plain_data = False  # as the judge's last message said
+        self.errors = Output(0)  # stands for sys.stderr
         self.given_classes: list[type] = []
         self.plain_forms: dict[int, tuple[Any, Any]] = {}  # each beside its object
 
     def serve(self) -> NoReturn:
+        """Answer the judge's requests until the process is ended."""
         sys.path.append("")  # last, so that a student's file does not shadow the library
         sys.modules["notes_tools.solutions"] = None  # type: ignore[assignment]
         signal.signal(signal.SIGPROF, lambda *_: self.shell.output.stop("timeout"))
@@ -58,12 +64,14 @@ class Student(Link):
             self.serve_one()
 
     def on_begin(self, variables: tuple[tuple[str, str], ...]) -> None:
+        """Prepare for a new cell: share nothing, set these variables, and start new outputs."""
         self.stop_sharing(0)
         self.shell.user_ns.update(variables)
         self.shell.start_output()
         sys.stderr = self.errors = Output(self.shell.output_limit)
 
     def on_run(self, source: str) -> dict[str, Any]:
+        """Run a cell under the cap on CPU time, and return its reply."""
         signal.setitimer(signal.ITIMER_PROF, self.seconds)
         outcome, _ = self.shell.attempt(source)
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -73,7 +81,7 @@ class Student(Link):
         self.shell.events.trigger("post_execute")  # shows the figures that a test had drawn
 
     def on_lookup(self, name: str, module: str) -> tuple[Any, ...]:
-        """The variable's value, if it has one."""
+        """Return a variable of the notebook or of a module in a tuple, empty if there is none."""
         variables = vars(import_module(module)) if module else self.shell.user_ns
         return (variables[name],) if name in variables else ()
 
@@ -91,11 +99,12 @@ class Student(Link):
         self.shell.user_ns.pop(name, None)
 
     def on_class(self, key: str, name: str) -> None:
-        """Both ends have run the cell that defines this class."""
+        """Record that the class `name` is the judge's class `key`: both ran the cell with it."""
         self.add_constants({key: self.shell.user_ns[name]})
         self.given_classes.insert(0, self.shell.user_ns[name])
 
     def on_library(self, name: str, *arguments: Any) -> Any:
+        """Call a library's function, named as module:function, in this process."""
         return self.shell.context.copy().run(resolve_name(name), *arguments)
 
     def on_method(self, target: Any, name: str, arguments: tuple, keywords: tuple) -> Any:
@@ -103,7 +112,8 @@ class Student(Link):
             return self.shell.loop.run_until_complete(target)
         return self.shell.context.copy().run(super().on_method, target, name, arguments, keywords)
 
-    on_getattr, on_setattr = getattr, setattr
+    on_getattr = getattr
+    on_setattr = setattr
 
     def on_fork(self) -> None:
         """Go on in a copy of this process, so that no hidden input is left to be printed later."""
@@ -113,9 +123,10 @@ class Student(Link):
             os.kill(os.getpid(), signal.SIGKILL)  # which counts as a fault of the machine
         if child == 0:
             # Collecting the inherited loop would unhook the parent's own.
-            self.inherited, self.shell.loop = self.shell.loop, asyncio.new_event_loop()
+            self.inherited = self.shell.loop
+            self.shell.loop = asyncio.new_event_loop()
             return
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        code = exit_code_of(child)
         if code == -signal.SIGKILL:
             os.kill(os.getpid(), signal.SIGKILL)
         if code != FINISHED:
@@ -123,16 +134,18 @@ class Student(Link):
         self.stop_sharing(0)
 
     def on_join(self) -> NoReturn:
-        """The parent's return from `on_fork` is the reply."""
+        """End the copy that `on_fork` made. The parent's return from there is the reply."""
         os._exit(FINISHED)
 
     def write(self, value: Any) -> Any:
+        """Write a value. A tuple or a model with the student's own methods is lent if it may be."""
         is_own = isinstance(value, (tuple, *MODELS)) and id(type(value)) not in self.names
         if is_own and not self.wants_plain_data and _has_own_methods(value):
             return self.write_other(value)
         return super().write(value)
 
     def write_other(self, value: Any) -> Any:
+        """Write an object in its plain form if that is wanted and it has one, or else lend it."""
         is_convertible = not callable(value) and not isinstance(value, StandIn)
         if not (self.wants_plain_data and is_convertible) or type(value) is np.ndarray:
             return super().write_other(value)
@@ -140,24 +153,31 @@ class Student(Link):
         return super().write_other(value) if plain is None else self.write(plain)
 
     def _plain_form(self, value: Any) -> Any:
-        """Made once in a message, so that an object which refers to itself has an end."""
+        """Return the plain data that an object stands for, or None if there is none.
+
+        It is made once in a message, so that an object which refers to itself has an end.
+        """
         if id(value) not in self.plain_forms:
-            twin = self._as_given_class(value)
-            self.plain_forms[id(value)] = value, _as_data(value) if twin is None else twin
-        return self.plain_forms[id(value)][1]
+            plain = self._as_given_class(value)
+            if plain is None:
+                plain = _as_data(value)
+            self.plain_forms[id(value)] = value, plain
+        _, plain = self.plain_forms[id(value)]
+        return plain
 
     def _as_given_class(self, value: Any) -> Any:
-        """If its class extends or redefines one that a given cell defines."""
+        """Copy an object into the given class that its own extends or redefines, or return None."""
         lineage = [kind.__name__ for kind in type(value).__mro__]
         for kind in self.given_classes:
             if kind.__name__ in lineage:
                 with contextlib.suppress(TypeError):
                     twin: Any = object.__new__(kind)
                     twin.__dict__.update(vars(value))
-                    return twin if self._is_mutable(twin) else None
+                    return twin if self.is_mutable(twin) else None
         return None
 
     def read_other(self, data: list[Any]) -> Any:
+        """Read what only the judge sends: a module, a pickled copy, or a lent object's class."""
         match data:
             case ["module", name]:
                 return import_module(name)
@@ -168,6 +188,7 @@ class Student(Link):
         return super().read_other(data)
 
     def write_remarks(self) -> Any:
+        """Tell the judge what was printed and drawn since the last message, and any broken cap."""
         text, figures, broken_cap = self.shell.output.take()
         error_text, _, other_cap = self.errors.take()
         return text, figures, broken_cap or other_cap, error_text
@@ -177,6 +198,7 @@ class Student(Link):
         self.plain_forms.clear()
 
     def explained(self, error: BaseException) -> BaseException:
+        """Attach to an error its text and the student's lines, which the judge could not get."""
         vars(error).update(student_lines=lines_of_cells(error), own_text=str(error))
         return error
 
@@ -185,6 +207,7 @@ class Student(Link):
 
 
 def _as_data(value: Any) -> Any:
+    """Convert an object by the first of PLAIN_FORMS that works for it, or return None."""
     for attribute, plain in PLAIN_FORMS.items():
         if class_member(value, attribute) is not None:
             with contextlib.suppress(Exception):
@@ -193,6 +216,7 @@ def _as_data(value: Any) -> Any:
 
 
 def _has_own_methods(value: Any) -> bool:
+    """Does the value's class have a method that was written in a cell of the notebook?"""
     members = [member for kind in type(value).__mro__ for member in vars(kind).values()]
     functions = [each for each in members if isinstance(each, FunctionType)]
     return any(CELL_FILE.match(function.__code__.co_filename) for function in functions)

@@ -39,6 +39,8 @@ MUTABLE += [np.ndarray, SimpleNamespace]
 KNOWN = [*vars(builtins).values(), *np.sctypeDict.values(), np.linalg.LinAlgError]
 CLASSES = [each for each in [*KNOWN, *FROZEN, *MUTABLE, *MODELS] if isinstance(each, type)]
 CONSTANTS = {repr(each): each for each in [*CLASSES, NotImplemented, Ellipsis]}
+LONG_INT = 2**63  # from here on an integer goes in hexadecimal, which has no limit on its digits
+PLAIN_DTYPES = "biufcmMOSU"  # NumPy's codes for numbers, times, objects and strings
 
 
 class Values:
@@ -49,9 +51,9 @@ class Values:
 
     def __init__(self) -> None:
         self.constants: dict[str, Any] = {}  # what both ends have under one name
-        self.names: dict[int, str] = {}
-        self.shared: list[Any] = []
-        self.numbers: dict[int, int] = {}
+        self.names: dict[int, str] = {}  # of each constant, by its id
+        self.shared: list[Any] = []  # the mutable values that have crossed
+        self.numbers: dict[int, int] = {}  # each one's index there, by its id
         self.last_seen: list[Any] = []  # the contents of each shared value
         self.add_constants(CONSTANTS)
 
@@ -60,20 +62,23 @@ class Values:
         self.names |= {id(constant): name for name, constant in constants.items()}
 
     def write(self, value: Any) -> Any:
+        """Encode a value for JSON: a simple one as it is, any other as a list led by a tag."""
         kind = type(value)
-        if value is None or kind in (bool, str, float) or (kind is int and abs(value) < 2**63):
+        if value is None or kind in (bool, str, float) or (kind is int and abs(value) < LONG_INT):
             return value
         if id(value) in self.names:
             return ["constant", self.names[id(value)]]
         if id(value) in self.numbers:
             return ["shared", self.numbers[id(value)]]
         if kind in FROZEN:
-            return self._tagged("frozen", kind, *FROZEN[kind][0](value))
-        if self._is_mutable(value):
+            take_apart, _ = FROZEN[kind]
+            return self._tagged("frozen", kind, *take_apart(value))
+        if self.is_mutable(value):
             blank = self._tagged("mutable", kind, *_form(value))
             return [*blank, self._write_contents(self._share(value))]
-        if issubclass(kind, np.generic) and self._is_mutable(np.asarray(value)):
-            return self._tagged("scalar", np.asarray(value).dtype.str, np.asarray(value).tobytes())
+        if issubclass(kind, np.generic) and self.is_mutable(np.asarray(value)):
+            array = np.asarray(value)
+            return self._tagged("scalar", array.dtype.str, array.tobytes())
         if issubclass(kind, np.dtype) and not value.names:
             return ["dtype", value.str]
         if issubclass(kind, MODELS):
@@ -88,13 +93,11 @@ class Values:
             arguments = value.__reduce__()[1] if issubclass(kind, OSError) else value.args
             return self._tagged("error", kind, arguments, tuple(vars(value).items()))
         if issubclass(kind, type) and issubclass(value, BaseException):
-            bases = [base for base in value.__bases__ if issubclass(base, BaseException)]
-            key = next((k for k, known in self.constants.items() if known is value), repr(value))
-            self.constants[key] = value  # so that it is known when it comes back
-            return self._tagged("error class", key, value.__name__, *bases)
+            return self._write_error_class(value)
         return self.write_other(value)
 
     def read(self, data: Any) -> Any:
+        """Build the value that the other end's `write` encoded."""
         if not isinstance(data, list):
             return data
         match data:
@@ -103,10 +106,11 @@ class Values:
             case ["shared", number]:
                 return self.shared[number]
             case ["frozen", kind, *parts]:
-                return FROZEN[self.read(kind)][1](*map(self.read, parts))
+                _, build = FROZEN[self.read(kind)]
+                return build(*map(self.read, parts))
             case ["mutable", kind, *form, contents]:
                 value = _blank(self.read(kind), *self.read_form(form))
-                if not self._is_mutable(value):  # a model is made only by its constructor
+                if not self.is_mutable(value):  # a model is made only by its constructor
                     raise ValueError("this is not plain data")
                 self._read_contents(self._share(value), contents)
                 return value
@@ -123,30 +127,24 @@ class Values:
             case ["namedtuple", name, fields, *items]:
                 return _namedtuple(name, self.read(fields))(*map(self.read, items))
             case ["error", kind, arguments, attributes]:
-                if not issubclass(kind := self.read(kind), BaseException):
-                    raise ValueError("this is not an error")
-                error = kind.__new__(kind, *(arguments := self.read(arguments)))
-                error.args = error.args or arguments
-                _fill(error, [part for pair in self.read(attributes) for part in pair])
-                return error
+                return self._read_error(self.read(kind), arguments, attributes)
             case ["error class", key, name, *bases]:
-                errors = [base for base in map(self.read, bases) if issubclass(base, BaseException)]
-                if key not in self.constants:
-                    self.constants[key] = type(name, tuple(errors), {"__str__": _error_text})
-                return self.constants[key]
+                return self._read_error_class(key, name, bases)
         return self.read_other(data)
 
     def read_form(self, form: list[Any]) -> list[Any]:
+        """Read the parts that `_form` gave for a mutable value."""
         return list(map(self.read, form))
 
     def write_other(self, value: Any) -> Any:
+        """Encode what is not plain data. Only a subclass can."""
         raise TypeError(f"a {type(value).__name__} is not plain data")
 
     def read_other(self, data: list[Any]) -> Any:
         raise ValueError("this is not plain data")
 
     def write_changes(self) -> list[Any]:
-        """The new contents of each shared value that has changed since it last crossed."""
+        """Encode the new contents of each shared value that has changed since it last crossed."""
         changed = [n for n, value in enumerate(self.shared) if _differs(value, self.last_seen[n])]
         return [[number, self._write_contents(number)] for number in changed]
 
@@ -155,23 +153,51 @@ class Values:
             self._read_contents(number, contents)
 
     def stop_sharing(self, kept: int) -> None:
-        """Keep only the first shared values."""
+        """Forget all shared values but the first `kept`."""
         for value in self.shared[kept:]:
             del self.numbers[id(value)]
         del self.shared[kept:], self.last_seen[kept:]
 
+    def _write_error_class(self, kind: type) -> list[Any]:
+        """Encode a class of errors by a key, its name and those of its bases that are errors."""
+        bases = [base for base in kind.__bases__ if issubclass(base, BaseException)]
+        keys = (key for key, known in self.constants.items() if known is kind)
+        key = next(keys, repr(kind))
+        self.constants[key] = kind  # so that it is known when it comes back
+        return self._tagged("error class", key, kind.__name__, *bases)
+
+    def _read_error_class(self, key: str, name: str, bases: list[Any]) -> Any:
+        """Return the class of errors with this key, making one with no code of theirs if new."""
+        errors = [base for base in map(self.read, bases) if issubclass(base, BaseException)]
+        if key not in self.constants:
+            self.constants[key] = type(name, tuple(errors), {"__str__": _error_text})
+        return self.constants[key]
+
+    def _read_error(self, kind: Any, arguments: Any, attributes: Any) -> BaseException:
+        """Build an error from its encoded arguments and attributes, without running `__init__`."""
+        if not issubclass(kind, BaseException):
+            raise ValueError("this is not an error")
+        arguments = self.read(arguments)
+        error = kind.__new__(kind, *arguments)
+        if not error.args:
+            error.args = arguments
+        _fill(error, [part for pair in self.read(attributes) for part in pair])
+        return error
+
     def _tagged(self, tag: str, *parts: Any) -> list[Any]:
         return [tag, *map(self.write, parts)]
 
-    def _is_mutable(self, value: Any) -> bool:
+    def is_mutable(self, value: Any) -> bool:
+        """Is it plain data that can change: a container, an array or a given class's instance?"""
         kind = type(value)
         if kind is np.ndarray:
-            return value.dtype.kind in "biufcmMOSU"
+            return value.dtype.kind in PLAIN_DTYPES
         is_given_class = id(kind) in self.names and kind.__module__ == "__main__"
         has_only_attributes = kind.__new__ is object.__new__ and hasattr(kind, "__weakref__")
         return kind in MUTABLE or (is_given_class and has_only_attributes and not callable(value))
 
     def _share(self, value: Any) -> int:
+        """Add a value to those that are shared, and return its number."""
         self.numbers[id(value)] = len(self.shared)
         self.shared.append(value)
         self.last_seen.append(None)
@@ -190,11 +216,12 @@ _namedtuple = functools.cache(namedtuple)
 
 
 def _error_text(error: BaseException) -> str:
+    """Return the text that an error had in the process that raised it."""
     return str(vars(error).get("own_text") or BaseException.__str__(error))
 
 
 def _form(value: Any) -> list[Any]:
-    """What `_blank` needs besides the type."""
+    """List what `_blank` needs, besides the type, to make an empty value like this one."""
     if isinstance(value, np.ndarray):
         return [value.shape, value.dtype.str]
     if isinstance(value, deque):
@@ -203,13 +230,14 @@ def _form(value: Any) -> list[Any]:
 
 
 def _blank(kind: Any, *form: Any) -> Any:
+    """Make an empty value of a mutable type, for `_fill` to fill."""
     if kind is np.ndarray:
         return np.zeros(*form)
     return kind(*form) if kind in MUTABLE else object.__new__(kind)
 
 
 def _contents(value: Any) -> Any:
-    """Its bytes; or a tuple of its items, in which keys and values take turns."""
+    """Return a mutable value's bytes, or a tuple of its items with keys and values in turn."""
     if isinstance(value, np.ndarray):
         return tuple(value.flat) if value.dtype == object else value.tobytes()
     if isinstance(value, list | set | deque | bytearray):
@@ -219,6 +247,7 @@ def _contents(value: Any) -> Any:
 
 
 def _differs(value: Any, earlier: Any) -> bool:
+    """Tell whether a value's contents are no longer the very same as `earlier`."""
     now = _contents(value)
     if isinstance(now, bytes):
         return now != earlier
@@ -226,12 +255,16 @@ def _differs(value: Any, earlier: Any) -> bool:
 
 
 def _fill(value: Any, contents: Any) -> None:
+    """Replace a mutable value's contents in place, by some that `_contents` gave."""
     if isinstance(value, np.ndarray):
         read = np.fromiter if value.dtype == object else np.frombuffer
         value[...] = read(contents, value.dtype).reshape(value.shape)
-    elif isinstance(value, list | set | deque | bytearray):
+    elif isinstance(value, set):
         value.clear()
-        (value.update if isinstance(value, set) else value.extend)(contents)
+        value.update(contents)
+    elif isinstance(value, list | deque | bytearray):
+        value.clear()
+        value.extend(contents)
     else:
         mapping = value if isinstance(value, dict) else vars(value)
         mapping.clear()
@@ -241,5 +274,5 @@ def _fill(value: Any, contents: Any) -> None:
 
 
 def _is_data_attribute(value: Any, name: str) -> bool:
-    """It must not replace a method, nor be special as __array_interface__ is."""
+    """Tell whether an attribute is safe to set: no method, and not special as `__array__` is."""
     return not name.startswith("__") and not callable(getattr(type(value), name, None))

@@ -33,6 +33,7 @@ def pipe() -> tuple[IO[bytes], IO[bytes]]:
 
 
 def confine(settings: dict[str, Any], scratch: Path) -> None:
+    """Isolate and cap this process as the settings say, before any student's code runs."""
     if settings["isolation"] == "Landlock":
         from notes_tools.grading.running import landlock
 
@@ -52,29 +53,44 @@ def confine(settings: dict[str, Any], scratch: Path) -> None:
 
 
 def main() -> None:
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    for descriptor in (0, 1, 2):
-        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    settings, scratch = json.loads(requests.readline()), Path.cwd()
+    """Confine this process, fork the student's from it, and then serve as the judge."""
+    requests, replies = _take_standard_streams()
+    settings = json.loads(requests.readline())
+    scratch = Path.cwd()
     confine(settings, scratch)
     os.chdir(scratch / settings["folder"])
     shell = start_shell(settings["output"])
     set_process(PR_SET_DUMPABLE, 0)  # no other process may read or trace the judge
     set_process(PR_SET_CHILD_SUBREAPER, 1)  # or a daemon would outlive the grading
-    (from_judge, to_student), (from_student, to_judge) = pipe(), pipe()
+
+    from_judge, to_student = pipe()
+    from_student, to_judge = pipe()
     gc.freeze()  # or each collection would copy the pages that the two processes share
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         for stream in (requests, replies, to_student, from_student):
             stream.close()
         set_process(PR_SET_DUMPABLE, 1)
         Student(from_judge, to_judge, shell, settings["seconds"]).serve()
     from_judge.close()
     to_judge.close()
+
     print(json.dumps({"outcome": "passed"}), file=replies, flush=True)
     gate = Gate(from_student, to_student, shell, child)
-    judge = Judge(gate, shell, json.loads(requests.readline()), scratch)
+    scope = json.loads(requests.readline())
+    judge = Judge(gate, shell, scope, scratch)
     for line in requests:
-        print(json.dumps(judge.run(**json.loads(line))), file=replies, flush=True)
+        reply = judge.run(**json.loads(line))
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def _take_standard_streams() -> tuple[IO[str], IO[str]]:
+    """Return private copies of stdin and stdout, and point the standard streams at nothing."""
+    requests = os.fdopen(os.dup(0))
+    replies = os.fdopen(os.dup(1), "w")
+    for descriptor in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    return requests, replies
 
 
 if __name__ == "__main__":
