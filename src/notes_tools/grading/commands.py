@@ -15,9 +15,16 @@ if TYPE_CHECKING:
     from notes_tools.grading.reports.writing import Report
 
 SET_HELP = "ps1 to ps5, or the path of a source notebook"
+LARGEST_NUMBER = 10**6  # that an option takes
+INTERRUPTED = 130  # a shell's exit code for Ctrl+C
 
 
 def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    _add_release(subparsers)
+    _add_grade(subparsers)
+
+
+def _add_release(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     about = "write the students' version of a problem set"
     release = subparsers.add_parser("release", help=about, description=about)
     release.add_argument("problem_set", metavar="SET", help=SET_HELP)
@@ -29,6 +36,8 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     )
     release.set_defaults(run=_release, extra="course")
 
+
+def _add_grade(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     about = "grade a class's notebooks; run it again to resume, or to pick up marks given by hand"
     grade = subparsers.add_parser("grade", help=about, description=about)
     add = grade.add_argument
@@ -50,15 +59,20 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 
 
 def _at_least(least: int) -> Callable[[str], int]:
+    """Make a parser for an option that takes a whole number, `least` or more."""
+
     def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= 10**6:
-            raise argparse.ArgumentTypeError(f"give a whole number from {least} to 1000000")
+        if not text.isdecimal() or not least <= int(text) <= LARGEST_NUMBER:
+            raise argparse.ArgumentTypeError(
+                f"give a whole number from {least} to {LARGEST_NUMBER}"
+            )
         return int(text)
 
     return parse
 
 
 def _release(arguments: argparse.Namespace) -> int:
+    """Run `notes-lib release`, and return its exit code."""
     from notes_tools.grading.handouts.release import key_of, release
 
     path = release(arguments.problem_set, arguments.out, arguments.key)
@@ -72,6 +86,7 @@ def _release(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
+    """Run `notes-lib grade`, and return its exit code."""
     if os.name != "posix":
         raise ValueError("grading needs Linux to cap and isolate student code; on Windows, use WSL")
     from notes_tools.grading.batch import grade_class
@@ -82,17 +97,19 @@ def _grade(arguments: argparse.Namespace) -> int:
         report = grade_class(order)
     except KeyboardInterrupt:
         _warn("interrupted; what was graded is saved, and the same command resumes")
-        return 130
+        return INTERRUPTED
     _print_report(report, arguments.out)
-    return int(any("grader error" in row.troubles for row in report.rows))
+    has_failed = any("grader error" in row.troubles for row in report.rows)
+    return 1 if has_failed else 0
 
 
 def _print_report(report: "Report", out: Path) -> None:
+    """Print how the class did, who has notes, which grades changed, and what to do next."""
     from notes_tools.grading.reports.summary import problem_statistics, status_counts
 
-    rows, problem_set = report.rows, report.problem_set
+    rows = report.rows
     print(f"Notebooks run: {report.ran}.\n")
-    for first, *rest in problem_statistics(rows, problem_set):
+    for first, *rest in problem_statistics(rows, report.problem_set):
         print(f"{first:<11}", *(f"{field:>10}" for field in rest))
     print(f"\n{status_counts(rows)}")
     for row in rows:
@@ -103,6 +120,12 @@ def _print_report(report: "Report", out: Path) -> None:
         print(printable(f"  {change}"), flush=True)
     for warning in report.warnings:
         _warn(warning)
+    _print_next_steps(report, out)
+
+
+def _print_next_steps(report: "Report", out: Path) -> None:
+    """Say where the reports are, what to upload, and what is still to be marked."""
+    rows = report.rows
     print(f"\nIn {out}: grades.csv, summary.html, rubric.html and feedback/.")
     waiting = sum(len(row.awaiting) for row in rows)
     if report.exports:

@@ -17,7 +17,7 @@ TIMESTAMP = "timestamp.txt"  # nbgrader's record of when a submission was made
 
 
 def decoded(data: bytes) -> str:
-    """A byte-order mark decides; else UTF-8; else Windows-1252, as a Western editor saves."""
+    """Decode text by its byte-order mark, or else as UTF-8, or else as Windows-1252."""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
@@ -28,24 +28,27 @@ def write_csv(path: Path, table: Table) -> None:
 
 
 def as_text(value: str) -> str:
-    """A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first."""
+    """Keep a spreadsheet from running a field as a formula, by an apostrophe before it."""
     return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def safe_file_name(name: str) -> str:
-    """Formgrader serves a student's files, so none may be a page that could run a script."""
+    """Turn a student's name for a file into a short, plain one that is safe to serve.
+
+    Formgrader serves these files, so a page that could run a script gets the ending .txt.
+    """
     plain = re.sub(r"[^\w .()+-]", "_", name).lstrip(". ")[-60:] or "file"
     is_page = (mimetypes.guess_type(plain)[0] or "").endswith(("html", "xml"))
     return f"{plain}.txt" if is_page else plain
 
 
 def markers_copy(path: str) -> str:
-    """Where a student's file lies, beside their graded notebook."""
+    """Return the path of the marker's copy of a student's file, from their graded notebook."""
     return "/".join([HANDED_IN, *map(safe_file_name, path.split("/"))])
 
 
 def safe_name(student_id: str) -> str:
-    """The id itself if it can name a file and a formgrader page, else a stand-in unique to it."""
+    """Return the id if it can name a file and a formgrader page, or else a unique stand-in."""
     if re.fullmatch(r"\w[\w.@-]{0,59}", student_id):
         return student_id
     digest = hashlib.sha256(student_id.encode(errors="replace")).hexdigest()[:8]

@@ -32,22 +32,41 @@ class Order:
     no_isolation: bool
 
 
+def remember_options(known: Memory, order: Order) -> None:
+    """Store each option that was given and that holds until it is given again."""
+    for name in REMEMBERED:
+        if value := getattr(order, name):
+            known.options[name] = value
+
+
 def source_of(order: Order, stored_name: str | None, known: Memory, warnings: list[str]) -> Path:
-    """A set's name means the source that --out last had, from any folder. A path changes that."""
+    """Find the source notebook to grade with. `stored_name` is the set that --out holds, if any.
+
+    A set's name means the source that --out last had, from any folder. A path changes that.
+    """
     name = order.problem_set
-    is_path = Path(name).suffix == ".ipynb"
     if stored_name is None:
         return find_source(name)
     is_same_set = Path(name).stem == stored_name or name.casefold() == stored_name.casefold()
     if not is_same_set:
         raise ValueError(f"{order.out} holds the marks for {stored_name}; choose another --out")
-    if is_path:
+    if Path(name).suffix != ".ipynb":
+        copy = course_path(order.out.resolve(), "source", "", stored_name)
+        return _last_source(name, Path(known.source), copy, warnings)
+    source = find_source(name)
+    if known.source not in ("", str(source)):
+        warnings.append(f"the last run's source was another file, {known.source}")
+    return source
+
+
+def _last_source(name: str, last: Path, copy: Path, warnings: list[str]) -> Path:
+    """Return the last run's source, or else --out's copy. Warn if the name finds another."""
+    if last.is_file():
+        source = last
+    elif copy.is_file():
+        source = copy
+    else:
         source = find_source(name)
-        if known.source not in ("", str(source)):
-            warnings.append(f"the last run's source was another file, {known.source}")
-        return source
-    copy = course_path(order.out.resolve(), "source", "", stored_name)
-    source = next(filter(Path.is_file, [Path(known.source), copy]), None) or find_source(name)
     with contextlib.suppress(ValueError):  # the name may find nothing from here
         nearest = find_source(name)
         if nearest.read_bytes() != source.read_bytes():
@@ -58,11 +77,14 @@ def source_of(order: Order, stored_name: str | None, known: Memory, warnings: li
 
 
 def caps_of(known: Memory, isolation: str) -> Caps:
+    """Return the limits on student code: those of --timeout and --memory, or the defaults."""
     seconds = known.options.get("timeout", Caps.seconds)
-    return Caps(isolation, seconds, known.options.get("memory", Caps.memory // MB) * MB)
+    megabytes = known.options.get("memory", Caps.memory // MB)
+    return Caps(isolation, seconds, megabytes * MB)
 
 
 def describe_run(problem_set: ProblemSet, known: Memory, caps: Caps) -> list[str]:
+    """List this run's settings, in lines for the instructor."""
     roster = known.roster.path or "none"
     if known.roster.path and not Path(roster).is_file():
         roster += ", as it was when last read"
@@ -75,10 +97,12 @@ def describe_run(problem_set: ProblemSet, known: Memory, caps: Caps) -> list[str
 
 
 def check_folders(submissions: Path, out: Path) -> None:
-    source, target = submissions.resolve(), out.resolve()
+    """Refuse an output folder in which grading would write among the submissions."""
+    source = submissions.resolve()
+    target = out.resolve()
     written = [target / folder for folder in ("submitted", "autograded", "feedback", "uploads")]
-    is_ours = source.parent == target and source.name.startswith("feedback-")
-    if is_ours or target.is_relative_to(source) or any(map(source.is_relative_to, written)):
+    is_feedback_zip = source.parent == target and source.name.startswith("feedback-")
+    if is_feedback_zip or target.is_relative_to(source) or any(map(source.is_relative_to, written)):
         raise ValueError(f"--out {out} would write among the submissions; choose another folder")
 
 

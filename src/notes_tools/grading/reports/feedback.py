@@ -19,6 +19,7 @@ from notes_tools.grading.reports.rows import AWAITING, Row, number
 def feedback(
     row: Row, cells: list[NotebookNode], comments: dict[str, str], problem_set: ProblemSet
 ) -> str:
+    """Make a student's page: their points, the marker's comments, and the graded notebook."""
     parts = [f"<p><strong>{escape(_verdict(row, problem_set))}</strong></p>", bullets(row.told)]
     if row.marks:
         lines = [list(map(escape, line)) for line in _points(row, problem_set)]
@@ -27,15 +28,20 @@ def feedback(
     parts += [_comment(f"The marker on {label(name)}", comments[name]) for name in order]
     for cell, comment, mark in _annotated(row, cells, comments, problem_set):
         parts.append(shown_cell(cell))
-        parts += [_comment("The marker’s comment", comment)] if comment else []
-        parts += [f'<p class="mark">{escape(mark)}</p>'] if mark else []
+        if comment:
+            parts.append(_comment("The marker’s comment", comment))
+        if mark:
+            parts.append(f'<p class="mark">{escape(mark)}</p>')
     return page(_title(row, problem_set), parts)
 
 
 def feedback_notebook(
     row: Row, cells: list[NotebookNode], comments: dict[str, str], problem_set: ProblemSet
 ) -> str:
-    """Canvas gives a returned file the name of the student's own, so it must be a notebook too."""
+    """Make a student's feedback as the text of a notebook.
+
+    Canvas gives a returned file the name of the student's own, so it must be a notebook too.
+    """
     head = [f"# {_literal(_title(row, problem_set))}", f"**{_verdict(row, problem_set)}**"]
     head += [f"- {_literal(note)}" for note in row.told]
     if row.marks:
@@ -46,9 +52,13 @@ def feedback_notebook(
     notebook = v4.new_notebook(cells=[v4.new_markdown_cell("\n\n".join(head))])
     for cell, comment, mark in _annotated(row, cells, comments, problem_set):
         notebook.cells.append(copy.copy(cell) | {"metadata": {}})
-        remarks = [comment and _quoted("The marker’s comment", comment), mark and f"**{mark}**"]
-        if any(remarks):
-            notebook.cells.append(v4.new_markdown_cell("\n\n".join(filter(None, remarks))))
+        remarks = []
+        if comment:
+            remarks.append(_quoted("The marker’s comment", comment))
+        if mark:
+            remarks.append(f"**{mark}**")
+        if remarks:
+            notebook.cells.append(v4.new_markdown_cell("\n\n".join(remarks)))
     for count, cell in enumerate(notebook.cells):
         cell["id"] = f"cell-{count}"
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
@@ -60,6 +70,7 @@ def _title(row: Row, problem_set: ProblemSet) -> str:
 
 
 def _verdict(row: Row, problem_set: ProblemSet) -> str:
+    """State the student's total in a sentence, with the points that still await marks."""
     if not row.marks:
         return "No notebook was graded."
     waiting = problem_set.points_of(row.awaiting)
@@ -68,6 +79,7 @@ def _verdict(row: Row, problem_set: ProblemSet) -> str:
 
 
 def _points(row: Row, problem_set: ProblemSet) -> list[list[str]]:
+    """List, for each problem, its name, the student's points and what it is out of."""
     return [
         [label(problem), row.shown(names), number(problem_set.points_of(names))]
         for problem, names in problem_set.problems.items()
@@ -77,10 +89,11 @@ def _points(row: Row, problem_set: ProblemSet) -> list[list[str]]:
 def _annotated(
     row: Row, cells: list[NotebookNode], comments: dict[str, str], problem_set: ProblemSet
 ) -> Iterator[tuple[NotebookNode, str, str]]:
-    """Each cell that is for the student, with the marker's comment and the mark."""
+    """Yield each cell that is for the student, with the marker's comment and the mark."""
     most = problem_set.max_points
     for cell in cells:
-        name, mark = grade_id(cell), ""
+        name = grade_id(cell)
+        mark = ""
         if name in most:
             mark = f"{label(name)}: {row.shown([name])} (out of {number(most[name])})"
         if not has_tag(cell, FOR_MARKER):
@@ -88,12 +101,15 @@ def _annotated(
 
 
 def _comment(title: str, text: str) -> str:
+    """Set a marker's comment under a title, in HTML."""
     return f'<div class="comment"><strong>{escape(title)}</strong>{render(text)}</div>'
 
 
 def _quoted(title: str, text: str) -> str:
+    """Set a marker's comment under a title, in Markdown."""
     return f"### {title}\n\n" + textwrap.indent(text, "> ", lambda line: True)
 
 
 def _literal(text: str) -> str:
+    """Escape the characters that Markdown would obey."""
     return re.sub(r"[\\`*_<>\[\]$]", r"\\\g<0>", text)

@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
-from notes_tools.grading.intake.choosing import (
-    Job,
-)
-from notes_tools.grading.reports.rows import Row
-from notes_tools.grading.store.gradebook import (
-    Course,
-)
+from notes_tools.grading.handouts.release import ProblemSet
+from notes_tools.grading.intake.choosing import Job
+from notes_tools.grading.reports.rows import Row, Run
+from notes_tools.grading.store.gradebook import Course
 from notes_tools.grading.store.memory import Memory
 
 
 def finish_rows(rows: list[Row], known: Memory, course: Course) -> None:
+    """Give earlier marks to the rows that the grader failed on, and note who is late."""
     late = known.roster.late_ids()
     for row in rows:
         if "grader error" in row.troubles and row.entry in course.runs:
@@ -23,30 +21,43 @@ def finish_rows(rows: list[Row], known: Memory, course: Course) -> None:
 
 
 def describe_job(job: Job, course: Course) -> None:
-    row, run = job.row, course.runs[job.row.entry]
+    """Fill the student's row with marks and notes, and store any change of their name or file."""
+    row = job.row
+    run = course.runs[row.entry]
     current = replace(run, **vars(row.student), file=str(job.file))
     if current != run:
         course.name(row.entry, row.student)
         course.record(row.entry, current)
     course.fill(row)
     row.explain(run, course.problem_set.max_points)
-    # Another id or key matters only to a student who attempted a problem and failed its test.
-    suffered = any(
-        run.errors.get(cell, "NotImplementedError") != "NotImplementedError"
-        for cell in course.problem_set.max_points
-    )
+    _flag_other_id_or_key(job, run, course.problem_set)
+
+
+def _flag_other_id_or_key(job: Job, run: Run, problem_set: ProblemSet) -> None:
+    """Note if the notebook gives another id or key than the one that it was graded with.
+
+    That is a trouble, and the student is told, only if they attempted a problem and failed it.
+    """
+    errors = [run.errors[cell] for cell in problem_set.max_points if cell in run.errors]
+    suffered = any(error != "NotImplementedError" for error in errors)
+
+    def flag(trouble: str, note: str) -> None:
+        if suffered:
+            job.row.flag(trouble, f"the {note}", f"Your {note}.")
+        else:
+            job.row.notes.append(f"the {note}")
+
     if job.typed_id != job.instance_id:
         typed = f"the id {job.typed_id[:60]!r}" if job.typed_id else "no id"
-        note = f"notebook gives {typed}; its problems were drawn for {job.instance_id!r}"
-        told = f"Your {note}." if suffered else ""
-        row.flag("id differs" if suffered and job.typed_id else "", f"the {note}", told)
-    if job.typed_key not in (None, course.problem_set.key):
-        note = f"notebook has the course key {str(job.typed_key)[:60]!r}, not this course's"
-        told = f"Your {note}." if suffered else ""
-        row.flag("key differs" if suffered else "", f"the {note}", told)
+        trouble = "id differs" if job.typed_id else ""
+        flag(trouble, f"notebook gives {typed}; its problems were drawn for {job.instance_id!r}")
+    if job.typed_key not in (None, problem_set.key):
+        key = str(job.typed_key)[:60]
+        flag("key differs", f"notebook has the course key {key!r}, not this course's")
 
 
 def class_warnings(rows: list[Row], course: Course) -> list[str]:
+    """List what the instructor should know about the class as a whole."""
     warnings = []
     if count := sum("id differs" in row.troubles for row in rows):
         warnings.append(
@@ -68,7 +79,14 @@ def class_warnings(rows: list[Row], course: Course) -> list[str]:
         warnings.append(
             f"notebooks have cells that the source lacks, and that earn nothing: {names}"
         )
-    for entry in sorted(course.runs.keys() - {row.entry for row in rows if row.marks}):
+    return warnings + _unclaimed_marks(rows, course)
+
+
+def _unclaimed_marks(rows: list[Row], course: Course) -> list[str]:
+    """Warn of each entry in the gradebook that has marks given by hand, and now has no student."""
+    warnings = []
+    claimed = {row.entry for row in rows if row.marks}
+    for entry in sorted(course.runs.keys() - claimed):
         if any(mark.by_hand is not None for mark in course.marks(entry).values()):
             file = course.runs[entry].file
             warnings.append(f"the marks given by hand to {file}, under {entry}, no longer count")

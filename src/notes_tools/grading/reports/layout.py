@@ -42,6 +42,7 @@ _render_question = functools.lru_cache(maxsize=256)(render)  # the same for the 
 
 
 def page(title: str, parts: Iterable[str], width: str = "52rem") -> str:
+    """Make a whole HTML page from a title and parts that are HTML already."""
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
@@ -52,7 +53,7 @@ def page(title: str, parts: Iterable[str], width: str = "52rem") -> str:
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    """The fields are HTML."""
+    """Make an HTML table from fields that are HTML already, or "" if there are no rows."""
     head = "".join(f"<th>{field}</th>" for field in header)
     lines = ["".join(f"<td>{field}</td>" for field in row) for row in rows]
     body = "".join(f"<tr>{line}</tr>\n" for line in lines)
@@ -60,11 +61,13 @@ def table(header: list[str], rows: Iterable[list[str]]) -> str:
 
 
 def bullets(items: Iterable[str]) -> str:
+    """Make an HTML list of plain texts, or "" if there are none."""
     lines = "".join(f"<li>{escape(item)}</li>" for item in items)
     return f"<ul>{lines}</ul>" if lines else ""
 
 
 def shown_cell(cell: NotebookNode) -> str:
+    """Render a cell and its outputs as HTML, with a bar beside it if it is the student's."""
     is_theirs = is_solution(cell) or has_tag(cell, ADDED)
     if cell.cell_type == "code":
         body = f"<pre>{escape(cell.source)}</pre>" + "".join(map(_output, cell.outputs))
@@ -76,6 +79,7 @@ def shown_cell(cell: NotebookNode) -> str:
 
 
 def _output(output: NotebookNode) -> str:
+    """Render one output of a code cell as HTML: a figure, an error or printed text."""
     if output.output_type == "display_data":
         png = escape(output.data["image/png"])
         return f'<img src="data:image/png;base64,{png}" alt="Your figure">'

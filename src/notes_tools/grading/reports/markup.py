@@ -17,15 +17,18 @@ from notes_tools.grading.answers.reading import DISARMED
 
 MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
 UNSAFE_ATTRIBUTES = re.compile("href|style|class|id|xmlns")
+LONGEST_FORMULA = 5000  # characters
+DEEPEST_BOX = 5  # within other boxes
 
 
 def mathml(latex: str, block: bool) -> str:
+    """Convert LaTeX to MathML, or show it as code if it is faulty, huge or defines a macro."""
     # The converter knows align* but not aligned, which means the same inside $$.
     known = re.sub(r"\\(begin|end)\{(aligned|align)\}", r"\\\1{align*}", latex)
     # Without braces it asks for these fonts by an attribute that Chromium ignores.
     known = re.sub(r"(\\math(?:cal|bb|bf|frak|scr|sf)) +(\w)", r"\1{\2}", known)
     unset = f"<code>{html.escape(latex)}</code>"
-    if len(latex) > 5000 or MACRO.search(latex):  # macros can expand without end
+    if len(latex) > LONGEST_FORMULA or MACRO.search(latex):  # macros can expand without end
         return unset
     try:
         return _serialised(convert_to_element(known, display="block" if block else "inline"))
@@ -34,7 +37,10 @@ def mathml(latex: str, block: bool) -> str:
 
 
 def _serialised(element: Element) -> str:
-    """The converter's own serialiser would let tags through from inside \\text."""
+    """Write a MathML element as HTML, with its text escaped and no unsafe attribute.
+
+    The converter's own serialiser would let tags through from inside \\text.
+    """
     attributes = "".join(
         f' {name}="{html.escape(value)}"'
         for name, value in element.attrib.items()
@@ -46,10 +52,12 @@ def _serialised(element: Element) -> str:
 
 
 def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """A picture is shown only if it is in the page itself."""
-    source, caption = tokens[index].attrs["src"], html.escape(tokens[index].content)
+    """Render a picture whose data is in the notebook itself, or else a note in its place."""
+    source = tokens[index].attrs["src"]
+    caption = html.escape(tokens[index].content)
     # Taken out once shown, or one photo named many times could fill the disk.
-    for kind, data in env["attachments"].pop(source.removeprefix("attachment:"), {}).items():
+    bundle = env["attachments"].pop(source.removeprefix("attachment:"), {})
+    for kind, data in bundle.items():
         source = f"data:{kind};base64,{''.join(data.split())}"
     if source.startswith("data:image/"):
         return f'<img src="{html.escape(source)}" alt="{caption}">'
@@ -57,11 +65,11 @@ def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> st
 
 
 def _box(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """A MyST directive between ::: lines, as JupyterLab shows it."""
+    """Render a MyST directive between ::: lines as a box, as JupyterLab shows it."""
     kind, title = re.findall(r"\s*\{?([\w:-]*)\}?(.*)", tokens[index].info)[0]
     heading = [] if kind in ("admonition", "dropdown") else [kind.split(":")[-1].capitalize()]
     body = re.sub(r"\A(:[\w-]+:.*\n)+", "", tokens[index].content)
-    if env["depth"] > 5:
+    if env["depth"] > DEEPEST_BOX:
         return f"<pre>{html.escape(body)}</pre>"
     inner = env | {"depth": env["depth"] + 1}
     words = _parser().renderInline(" ".join([*heading, title]).strip(), inner)
@@ -70,6 +78,7 @@ def _box(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
 
 @functools.cache
 def _parser() -> MarkdownIt:
+    """Make the Markdown parser, which knows tables, maths and boxes, and obeys no HTML."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.use(
         dollarmath_plugin,
@@ -86,5 +95,6 @@ def _parser() -> MarkdownIt:
 
 
 def render(markdown: str, attachments: Mapping[str, Mapping[str, str]] | None = None) -> str:
+    """Render Markdown as HTML, with its maths and the pictures among `attachments`."""
     markdown = markdown.replace(DISARMED, "<")  # this parser obeys no tag
     return _parser().render(markdown, {"attachments": dict(attachments or {}), "depth": 0})

@@ -20,6 +20,7 @@ HELD_BACK = {"grader error", "not on roster", "no id", "recheck marks", "mark ou
 
 
 def number(points: float) -> str:
+    """Write points with at most two decimals, and no trailing zeros."""
     return f"{round(points, 2):g}"
 
 
@@ -50,6 +51,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Mark:
+    """What the gradebook has for one cell of one student."""
+
     points: float | None  # None: awaiting marks
     stale: bool  # given by hand to an answer that has changed since
     by_hand: float | None = None
@@ -58,6 +61,8 @@ class Mark:
 
 @dataclass
 class Row:
+    """All that the reports say about one student."""
+
     student: Student
     entry: str = ""  # the student's name in the gradebook and in folders
     troubles: list[str] = field(default_factory=list)
@@ -71,6 +76,7 @@ class Row:
     elsewhere: list[str] = field(default_factory=list)
 
     def flag(self, trouble: str, note: str, told: str = "") -> None:
+        """Add a note for the instructor and, unless empty, a status and a line for the student."""
         self.notes.append(note)
         if trouble and trouble not in self.troubles:
             self.troubles.append(trouble)
@@ -91,18 +97,23 @@ class Row:
             self.notes.append(f"{number(self.penalty)} points are taken off for lateness")
             self.told.append(f"The total is after a late penalty of {number(self.penalty)}.")
         for cell, mark in self.marks.items():
-            name, out_of = label(cell), f"out of {number(most[cell])}"
-            if (what := run.set_aside.get(cell)) and not mark.points:
-                self.flag("code set aside", f"{name} failed, and {what}", f"{name}: {what}.")
-            if mark.stale:
-                self.flag("recheck marks", f"{name} was marked on other work; enter its mark again")
-            if mark.by_hand is not None and not 0 <= mark.by_hand <= most[cell]:
-                self.flag("mark out of range", f"{name} is marked {number(mark.by_hand)} {out_of}")
-            elif mark.extra:
-                self.notes.append(f"{name}, {out_of}, has {number(mark.extra)} as extra credit")
+            self._explain_mark(label(cell), mark, most[cell], run.set_aside.get(cell, ""))
+
+    def _explain_mark(self, name: str, mark: Mark, most: float, set_aside: str) -> None:
+        """Note what is unusual about one mark. `set_aside` tells of code that its test missed."""
+        out_of = f"out of {number(most)}"
+        if set_aside and not mark.points:
+            self.flag("code set aside", f"{name} failed, and {set_aside}", f"{name}: {set_aside}.")
+        if mark.stale:
+            self.flag("recheck marks", f"{name} was marked on other work; enter its mark again")
+        if mark.by_hand is not None and not 0 <= mark.by_hand <= most:
+            self.flag("mark out of range", f"{name} is marked {number(mark.by_hand)} {out_of}")
+        elif mark.extra:
+            self.notes.append(f"{name}, {out_of}, has {number(mark.extra)} as extra credit")
 
     @property
     def awaiting(self) -> list[str]:
+        """The cells that have no mark yet."""
         return [cell for cell, mark in self.marks.items() if mark.points is None]
 
     @property
@@ -120,12 +131,12 @@ class Row:
 
     @property
     def score(self) -> float:
-        """The points so far."""
+        """The points so far, less any penalty for lateness."""
         earned = sum(mark.points or 0 for mark in self.marks.values())
         return max(0, earned - self.penalty) if self.penalty else earned
 
     def points(self, cells: Iterable[str]) -> float | None:
-        """The sum over these cells, or None while any is ungraded or awaits marks."""
+        """Add up the points of these cells, or return None while any is without a mark."""
         each = [self.marks[cell].points if self.marks else None for cell in cells]
         return None if None in each else sum(filter(None, each))
 
@@ -136,5 +147,8 @@ class Row:
         return number(self.score) if is_final else ""
 
     def shown(self, cells: Iterable[str]) -> str:
+        """Write these cells' points for a report: a number, "awaiting marks", or "" if ungraded."""
         points = self.points(cells)
-        return number(points) if points is not None else AWAITING if self.marks else ""
+        if points is not None:
+            return number(points)
+        return AWAITING if self.marks else ""

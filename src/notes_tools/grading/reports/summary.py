@@ -23,6 +23,7 @@ def summary(
     warnings: list[str],
     changes: list[str],
 ) -> str:
+    """Make the instructor's page: what is still to mark, the points, the notes and this run."""
     header, *problems = problem_statistics(rows, problem_set)
     noted = [row for row in rows if row.notes]
     parts = [
@@ -48,21 +49,26 @@ def _who(row: Row) -> str:
 
 
 def _still_to_mark(rows: list[Row]) -> str:
+    """Make a table of each student's answers that need a marker, without its empty columns."""
     lines = []
     for row in rows:
         written = [cell for cell in row.awaiting if cell not in row.elsewhere + row.untouched]
         stale = [cell for cell, mark in row.marks.items() if mark.stale]
         if row.awaiting or stale:
-            kinds = [written, row.elsewhere, row.untouched, stale]
-            lines.append([_who(row), *(escape(", ".join(map(label, cells))) for cells in kinds)])
+            kinds = [written, row.elsewhere, row.untouched, stale]  # as in TO_MARK
+            fields = [escape(", ".join(map(label, cells))) for cells in kinds]
+            lines.append([_who(row), *fields])
     if not lines:
         return "<p>Nothing.</p>"
-    used = [0, *(at for at in range(1, 5) if any(line[at] for line in lines))]
-    header, *lines = ([line[at] for at in used] for line in [["Student", *TO_MARK], *lines])
-    return table(header, lines) + (ZERO_UNTOUCHED if "Untouched" in header else "")
+    titles = ["Student", *TO_MARK]
+    used = [at for at in range(len(titles)) if at == 0 or any(line[at] for line in lines)]
+    header = [titles[at] for at in used]
+    advice = ZERO_UNTOUCHED if "Untouched" in header else ""
+    return table(header, ([line[at] for at in used] for line in lines)) + advice
 
 
 def _points(rows: list[Row], problem_set: ProblemSet) -> str:
+    """Make a table of each student's points by problem, with their total and status."""
     problems = problem_set.problems
     header = ["Student", *(escape(label(problem)) for problem in problems), "Total", "Status"]
     most = (number(problem_set.points_of(cells)) for cells in problems.values())
@@ -79,33 +85,35 @@ def _points(rows: list[Row], problem_set: ProblemSet) -> str:
 
 
 def status_counts(rows: list[Row]) -> str:
+    """Say in a sentence how many students have each status."""
     counts = Counter(row.progress for row in rows).most_common()
     return f"Students: {len(rows)} ({', '.join(f'{n} {status}' for status, n in counts)})."
 
 
 def problem_statistics(rows: list[Row], problem_set: ProblemSet) -> list[list[str]]:
-    """A header and a line for each problem, over the students who have a mark for it."""
+    """Return a header and a line for each problem, over the students who have a mark for it."""
     lines = [["Problem", "Out of", "Mean", "Median", "Full marks", "Zero", "To mark"]]
     for problem, cells in problem_set.problems.items():
         most = problem_set.points_of(cells)
         everyone = [row.points(cells) for row in rows if row.marks]
         marked = [points for points in everyone if points is not None]
-        middles = [
-            number(f(marked)) if marked else "-" for f in (statistics.mean, statistics.median)
-        ]
-        counts = [sum(points >= most for points in marked), marked.count(0), everyone.count(None)]
-        lines.append([label(problem), number(most), *middles, *map(str, counts)])
+        mean = number(statistics.mean(marked)) if marked else "-"
+        median = number(statistics.median(marked)) if marked else "-"
+        full_marks = sum(points >= most for points in marked)
+        counts = [full_marks, marked.count(0), everyone.count(None)]
+        lines.append([label(problem), number(most), mean, median, *map(str, counts)])
     return lines
 
 
 def rubric(problem_set: ProblemSet) -> str:
-    """Each hand-marked cell of the source, under its question."""
+    """Make the marker's page: each hand-marked cell of the source, under its question."""
     cells = load_source(problem_set.path).cells
     parts = []
     for before, cell in zip([None, *cells], cells, strict=False):
         if carries_points(cell) and not is_test(cell):
             name = grade_id(cell)
-            parts += [shown_cell(before)] if before and before.cell_type == "markdown" else []
+            if before and before.cell_type == "markdown":
+                parts.append(shown_cell(before))
             most = number(problem_set.max_points[name])
             parts += [
                 f"<h3>Solution to {escape(label(name))}, out of {most}</h3>",

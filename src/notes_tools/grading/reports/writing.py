@@ -1,4 +1,4 @@
-"""grades.csv; and the place from which every report is written."""
+"""Writing every report into the output folder: the grades, the pages and the platforms' files."""
 
 import contextlib
 import zipfile
@@ -28,6 +28,8 @@ USES = {
 
 @dataclass
 class Report:
+    """The outcome of one run over a class."""
+
     problem_set: ProblemSet
     rows: list[Row]
     facts: list[str]  # the settings that this run had
@@ -38,30 +40,35 @@ class Report:
 
 
 def write_reports(report: Report, known: Memory, course: Course) -> None:
-    rows, warnings = report.rows, report.warnings
-    out, problem_set = course.out, course.problem_set
+    """Write every report, and list in `report.exports` those that go to a platform."""
+    rows = report.rows
+    out = course.out
+    problem_set = course.problem_set
     if held := [f"{row.student.id} ({row.status})" for row in rows if row.is_held_back]:
-        warnings.append(f"left out of the files for Canvas and Moodle: {', '.join(held)}")
+        report.warnings.append(f"left out of the files for Canvas and Moodle: {', '.join(held)}")
     for name in [*USES, "canvas-written.csv"]:  # no export of an earlier run may be left
         (out / name).unlink(missing_ok=True)
     write_csv(out / "grades.csv", grades_table(rows, problem_set))
-    name, table = grade_file(rows, known, problem_set, warnings)
-    counts = _write_feedback(rows, course)
+    name, table = grade_file(rows, known, problem_set, report.warnings)
+    students_in = _write_feedback(rows, course)
     if table:
         write_csv(out / name, table)
-        counts[name] = len(table) - (2 if name == "canvas.csv" else 1)
-    page = summary.summary(rows, problem_set, report.facts, warnings, report.changes)
+        header_rows = 2 if name == "canvas.csv" else 1
+        students_in[name] = len(table) - header_rows
+    page = summary.summary(rows, problem_set, report.facts, report.warnings, report.changes)
     write_file(out / "summary.html", page)
     write_file(out / "rubric.html", summary.rubric(problem_set))
     report.exports = [
-        f"{name:<21}{counts[name]:>4} of {len(rows)} students   {use}"
+        f"{name:<21}{students_in[name]:>4} of {len(rows)} students   {use}"
         for name, use in USES.items()
-        if name in counts
+        if name in students_in
     ]
 
 
 def grades_table(rows: list[Row], problem_set: ProblemSet) -> Table:
-    problems, most = problem_set.problems, number(problem_set.total)
+    """Make the table of grades.csv, with a line for each student."""
+    problems = problem_set.problems
+    most = number(problem_set.total)
     table = [["student_id", "name", "score", "max_score", "status", *problems, "late"]]
     for row in rows:
         identity = map(as_text, [row.student.id, row.student.name])
@@ -72,8 +79,9 @@ def grades_table(rows: list[Row], problem_set: ProblemSet) -> Table:
 
 
 def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
-    """A page for everyone, and a zip for each platform. Returns the size of each zip."""
-    problem_set, folder = course.problem_set, course.out / "feedback"
+    """Write a page for everyone, and a zip for each platform. Returns each zip's count of files."""
+    problem_set = course.problem_set
+    folder = course.out / "feedback"
     for old_page in folder.glob("*.html"):  # its name may be another student's by now
         old_page.unlink()
     archives: dict[str, zipfile.ZipFile] = {}
@@ -89,10 +97,14 @@ def _write_feedback(rows: list[Row], course: Course) -> dict[str, int]:
         for row in rows:
             path = course.path("autograded", row.entry)
             cells = nbformat.read(path, as_version=4).cells if row.marks and path.exists() else []
-            contents = row, cells, course.comments(row.entry) if row.marks else {}, problem_set
-            write_file(folder / f"{safe_name(row.student.id)}.html", page := feedback(*contents))
-            if not row.is_held_back and (name := canvas.feedback_name(row)):
-                add("feedback-canvas.zip", name, feedback_notebook(*contents))
-            if not row.is_held_back and (name := moodle.feedback_name(row, problem_set.name)):
+            comments = course.comments(row.entry) if row.marks else {}
+            page = feedback(row, cells, comments, problem_set)
+            write_file(folder / f"{safe_name(row.student.id)}.html", page)
+            if row.is_held_back:
+                continue
+            if name := canvas.feedback_name(row):
+                notebook = feedback_notebook(row, cells, comments, problem_set)
+                add("feedback-canvas.zip", name, notebook)
+            if name := moodle.feedback_name(row, problem_set.name):
                 add("feedback-moodle.zip", name, page)
     return {name: len(archive.namelist()) for name, archive in archives.items()}

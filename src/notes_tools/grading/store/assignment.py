@@ -18,11 +18,14 @@ BY_HAND = {
     api.Grade: ["manual_score", "extra_credit", "needs_manual_grade"],
     api.Comment: ["manual_comment"],
 }
-Shelf = dict[str, dict[str, dict[str, Any]]]
+Shelf = dict[str, dict[str, dict[str, Any]]]  # by a cell's name, then by student, then by column
 
 
 def update_cells(gradebook: api.Gradebook, problem_set: ProblemSet, shelf: Shelf) -> list[str]:
-    """What a marker entered for a dropped cell waits on the shelf. Returns what changed."""
+    """Add, change and remove the gradebook's cells to match the set's. Returns what changed.
+
+    What a marker entered for a dropped cell waits on the shelf.
+    """
     name = problem_set.name
     kernel = json.dumps(problem_set.master.metadata.get("kernelspec", {}))
     notebook = gradebook.update_or_create_notebook(name, name, kernelspec=kernel)
@@ -49,6 +52,7 @@ def update_cells(gradebook: api.Gradebook, problem_set: ProblemSet, shelf: Shelf
 
 
 def _columns(kind: type, cell: NotebookNode) -> dict[str, Any]:
+    """Return the values, by column, that the gradebook's table `kind` holds for a cell."""
     marks = cell.metadata.nbgrader
     if kind is api.SourceCell:
         text = {"source": cell.source, "checksum": marks.get("checksum")}
@@ -59,19 +63,24 @@ def _columns(kind: type, cell: NotebookNode) -> dict[str, Any]:
 
 
 def _entries(row: Any) -> list[Any]:
+    """List all the students' grades and comments that belong to a cell of the gradebook."""
     return [*getattr(row, "grades", []), *getattr(row, "comments", [])]
 
 
 def _remove(gradebook: api.Gradebook, row: Any, shelf: Shelf) -> None:
+    """Delete a cell with its grades and comments, and shelve those that a marker entered."""
     for entry in _entries(row):
         values = {column: getattr(entry, column) for column in BY_HAND[type(entry)]}
-        if any(value is not None for column, value in values.items() if "needs" not in column):
-            shelf.setdefault(row.name, {}).setdefault(entry.student.id, {}).update(values)
+        entered = [value for column, value in values.items() if column != "needs_manual_grade"]
+        if any(value is not None for value in entered):
+            by_student = shelf.setdefault(row.name, {})
+            by_student.setdefault(entry.student.id, {}).update(values)
         gradebook.db.delete(entry)
     gradebook.db.delete(row)
 
 
 def _add(gradebook: api.Gradebook, row: Any, notebook: api.Notebook, shelf: Shelf) -> None:
+    """Add a cell, and give each submission its grade or comment, from the shelf if it is there."""
     gradebook.db.add(row)
     gradebook.db.flush()
     kinds = {
@@ -87,6 +96,7 @@ def _add(gradebook: api.Gradebook, row: Any, notebook: api.Notebook, shelf: Shel
 
 
 def _differences(before: dict[str, float], after: dict[str, float]) -> list[str]:
+    """Describe each cell that was dropped, was added or is now worth other points."""
     changes = [
         f"{name} was dropped; its marks return if it does" for name in before if name not in after
     ]

@@ -7,6 +7,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 
 import nbformat
@@ -38,6 +39,7 @@ TABLES = [
 MARK_CONFIRMS = """CREATE TRIGGER IF NOT EXISTS notes_lib_mark_confirms
 AFTER UPDATE OF manual_score ON grade WHEN NEW.manual_score IS NOT NULL
 BEGIN UPDATE grade SET needs_manual_grade = 0 WHERE id = NEW.id; END"""
+FULL_DISK_BYTES = 2**20  # with less than this free, a failure to write is put down to the disk
 CONFIG = """from pathlib import Path
 
 c = get_config()  # noqa: F821
@@ -46,7 +48,7 @@ c.CourseDirectory.root = str(Path(__file__).parent)
 
 
 def read_stored(out: Path) -> tuple[dict[str, str], dict[str, Run]]:
-    """The settings and the runs of the gradebook in `out`, if there is one. It is only read."""
+    """Read the settings and the runs of the gradebook in `out`, if it has one. Change nothing."""
     path = out / "gradebook.db"
     if not path.exists():
         return {}, {}
@@ -58,21 +60,25 @@ def read_stored(out: Path) -> tuple[dict[str, str], dict[str, Run]]:
                     f"{path} has format {settings['format']} and this notes-lib reads up to "
                     f"{FORMAT}; upgrade it"
                 )
-            runs = database.execute("SELECT student, run FROM notes_lib_runs").fetchall()
+            rows = database.execute("SELECT student, run FROM notes_lib_runs").fetchall()
     except sqlite3.Error as error:
         reason = f"{path} is damaged, or notes-lib did not make it ({error})"
         raise ValueError(f"{reason}; choose another --out") from error
-    return settings, {entry: Run(**memory.known_fields(Run, json.loads(r))) for entry, r in runs}
+    runs = {entry: Run(**memory.known_fields(Run, json.loads(run))) for entry, run in rows}
+    return settings, runs
 
 
 def handouts_used(out: Path) -> list[NotebookNode]:
-    """The last run's handout, and those before it, which are kept as hidden files."""
+    """Read the last run's handout, and those before it, which are kept as hidden files."""
     return [nbformat.read(path, as_version=4) for path in sorted(out.glob("release/*/*.ipynb"))]
 
 
 @contextlib.contextmanager
 def locked(out: Path) -> Iterator[None]:
-    """Also turns a failure to write into one line. A folder left empty is removed again."""
+    """Keep other graders out of `out` during the block, and word a failure to write in one line.
+
+    The folder is made if it is missing, and removed again if it is left empty.
+    """
     out.mkdir(parents=True, exist_ok=True)
     with (out / ".lock").open("w") as lock:
         try:
@@ -83,7 +89,7 @@ def locked(out: Path) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error, SQLAlchemyError, InvalidEntry) as error:
-            is_full = shutil.disk_usage(out).free < 2**20
+            is_full = shutil.disk_usage(out).free < FULL_DISK_BYTES
             cause = "the disk is full" if is_full else str(error).splitlines()[0]
             raise ValueError(
                 f"grading into {out} stopped: {cause}. What was graded is saved; "
@@ -99,6 +105,7 @@ def locked(out: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def open_course(out: Path, problem_set: ProblemSet, runs: dict[str, Run]) -> Iterator["Course"]:
+    """Open the course in `out`, creating its gradebook if it has none."""
     path = out.resolve() / "gradebook.db"
     if not path.exists():
         with draft_of(path) as draft:
@@ -109,6 +116,7 @@ def open_course(out: Path, problem_set: ProblemSet, runs: dict[str, Run]) -> Ite
 
 
 def _create_gradebook(path: Path, problem_set: ProblemSet) -> None:
+    """Create an nbgrader gradebook with our two tables and the set's assignment."""
     with contextlib.closing(sqlite3.connect(path)) as database, database:
         for table in TABLES:
             database.execute(table)
@@ -122,38 +130,55 @@ def _create_gradebook(path: Path, problem_set: ProblemSet) -> None:
 
 
 def course_path(out: Path, step: str, entry: str, name: str) -> Path:
+    """Return where nbgrader keeps a notebook at a step such as "submitted" or "autograded"."""
     return out / step / entry / name / f"{name}.ipynb"
 
 
 class Course:
-    """`entry` is a student's name in the gradebook and in its folders."""
+    """An open output folder. `entry` is a student's name in the gradebook and in its folders."""
 
     def __init__(
         self, out: Path, problem_set: ProblemSet, gradebook: Gradebook, runs: dict[str, Run]
     ) -> None:
-        self.out, self.problem_set, self.gradebook, self.runs = out, problem_set, gradebook, runs
+        self.out = out
+        self.problem_set = problem_set
+        self.gradebook = gradebook
+        self.runs = runs
 
     def path(self, step: str, entry: str = "") -> Path:
         return course_path(self.out, step, entry, self.problem_set.name)
 
     def adopt_source(self, remembered: memory.Memory) -> list[str]:
         """Make the source the gradebook's. Returns how it differs from the last one."""
-        source, handout = self.path("source"), self.path("release")
-        text = nbformat.writes(self.problem_set.released)
-        if handout.exists() and (last := handout.read_text("utf-8")) != text:
-            write_file(handout.with_name(f".{text_digest(last)}.ipynb"), last)
-        write_file(handout, text)
-        if source.resolve() != self.problem_set.path.resolve():
-            write_file(source, self.problem_set.path.read_bytes())
-            for earlier in self.problem_set.path.parent.glob(f"earlier/*/{source.name}"):
-                write_file(source.parent.joinpath(*earlier.parts[-3:]), earlier.read_bytes())
+        self._write_handout()
+        self._copy_sources()
         if not (self.out / "nbgrader_config.py").exists():
             write_file(self.out / "nbgrader_config.py", CONFIG)
         changes = update_cells(self.gradebook, self.problem_set, remembered.shelved)
         self.remember(remembered)  # in one transaction with the cells, so no shelved mark is lost
         return changes
 
+    def _write_handout(self) -> None:
+        """Write the handout, and keep the last one as a hidden file if it differs."""
+        path = self.path("release")
+        handout = nbformat.writes(self.problem_set.released)
+        last = path.read_text("utf-8") if path.exists() else handout
+        if last != handout:
+            write_file(path.with_name(f".{text_digest(last)}.ipynb"), last)
+        write_file(path, handout)
+
+    def _copy_sources(self) -> None:
+        """Copy the source and its earlier editions into the course, unless that is their home."""
+        original = self.problem_set.path
+        copy = self.path("source")
+        if copy.resolve() == original.resolve():
+            return
+        write_file(copy, original.read_bytes())
+        for earlier in original.parent.glob(f"earlier/*/{copy.name}"):
+            write_file(copy.parent / earlier.relative_to(original.parent), earlier.read_bytes())
+
     def remember(self, remembered: memory.Memory) -> None:
+        """Store the course key and what the next run must know, and commit."""
         insert = text("INSERT OR REPLACE INTO notes_lib_settings VALUES (:name, :value)")
         for name, value in {"key": self.problem_set.key, "memory": remembered.dumps()}.items():
             self.gradebook.db.execute(insert, {"name": name, "value": value})
@@ -162,22 +187,16 @@ class Course:
     def save(
         self, entry: str, run: Run, result: Result, original: bytes, files: Mapping[str, bytes]
     ) -> None:
-        """Store automatic scores only, so that marks and comments entered by hand stay."""
-        graded = self.path("autograded", entry)
+        """Store a student's files, graded notebook and automatic scores.
+
+        Marks and comments entered by hand stay, but a mark on work that has changed is flagged.
+        """
         changed = self._changed_answers(entry, run, result)
-        write_file(self.path("submitted", entry), original)
-        write_file(graded, nbformat.writes(result.notebook))
-        shutil.rmtree(graded.with_name(HANDED_IN), ignore_errors=True)
-        timestamp = None
-        for name, data in files.items():
-            write_file(graded.parent / markers_copy(name), data)
-            if Path(name).name == TIMESTAMP:
-                with contextlib.suppress(ValueError, OverflowError):
-                    timestamp = parse_utc(data.decode().strip())
+        self._write_files(entry, result.notebook, original, files)
         self.name(entry, Student(run.id, run.name, run.ids))
         with self.gradebook.db.no_autoflush:  # or nbgrader sets off warnings from SQLAlchemy
             submission = self.gradebook.update_or_create_submission(self.problem_set.name, entry)
-        submission.timestamp = timestamp or submission.timestamp
+        submission.timestamp = _timestamp_in(files) or submission.timestamp
         for grade in self._notebook(entry).grades:
             grade.auto_score = result.points[grade.name]
             if grade.manual_score is None:
@@ -186,12 +205,29 @@ class Course:
                 grade.needs_manual_grade = True
         self.record(entry, run)
 
+    def _write_files(
+        self, entry: str, notebook: NotebookNode, original: bytes, files: Mapping[str, bytes]
+    ) -> None:
+        """Write the notebook as submitted and as graded, with the marker's copies of the files."""
+        graded = self.path("autograded", entry)
+        write_file(self.path("submitted", entry), original)
+        write_file(graded, nbformat.writes(notebook))
+        shutil.rmtree(graded.with_name(HANDED_IN), ignore_errors=True)
+        for name, data in files.items():
+            write_file(graded.parent / markers_copy(name), data)
+
     def _changed_answers(self, entry: str, run: Run, result: Result) -> set[str]:
-        """The cells whose work differs from the last run's. The new run gets their digests."""
-        now = run.evidence = evidence(result.notebook)
-        if not (earlier := self.runs.get(entry)):
+        """Find the cells whose work differs from the last run's, and put the digests in `run`.
+
+        Work counts as changed only if the student's files have changed since it was compared.
+        """
+        now = evidence(result.notebook)
+        run.evidence = now
+        earlier = self.runs.get(entry)
+        if not earlier:
             return set()
-        marked, graded = earlier.evidence, self.path("autograded", entry)
+        marked = earlier.evidence
+        graded = self.path("autograded", entry)
         if not marked and graded.exists():  # the first release kept no digests
             marked = evidence(nbformat.read(graded, as_version=4))
         has_new_files = (earlier.digest, earlier.others) != (run.digest, run.others)
@@ -201,12 +237,13 @@ class Course:
         return {cell for cell in doubted & now.keys() if now[cell] != marked.get(cell)}
 
     def zero_untouched(self, entry: str) -> list[str]:
-        """On the marker's order, so it counts as a mark given by hand. Returns the cells."""
+        """Give 0, as a mark by hand, to the untouched answers without one. Returns the cells."""
         zeroed = []
         for grade in self._notebook(entry).grades:
             is_open = grade.needs_manual_grade and not grade.manual_score  # or a 0 to recheck
             if grade.name in self.runs[entry].untouched and is_open:
-                grade.manual_score, grade.needs_manual_grade = 0, False
+                grade.manual_score = 0
+                grade.needs_manual_grade = False
                 zeroed.append(grade.name)
         self.gradebook.db.commit()
         return zeroed
@@ -214,18 +251,27 @@ class Course:
     def fill(self, row: Row) -> None:
         """Put into the row what the gradebook has for it."""
         notebook = self._notebook(row.entry)
-        row.marks, row.penalty = self.marks(row.entry), notebook.late_submission_penalty or 0
-        row.is_late |= notebook.assignment.total_seconds_late > 0
+        row.marks = self.marks(row.entry)
+        row.penalty = notebook.late_submission_penalty or 0
+        if notebook.assignment.total_seconds_late > 0:
+            row.is_late = True
         if notebook.flagged:
             row.notes.append("is flagged in formgrader")
 
     def name(self, entry: str, student: Student) -> None:
-        """`nbgrader export` does not quote a comma, and formgrader does not escape a name."""
-        last, _, first = student.name.translate(str.maketrans("<>\"'", "‹›”’")).partition(",")
-        names = {"last_name": last.strip(), "first_name": first.replace(",", "").strip() or None}
-        self.gradebook.update_or_create_student(entry, **names)
+        """Store the student's name in the gradebook, without commas or the characters of HTML.
+
+        `nbgrader export` does not quote a comma, and formgrader does not escape a name.
+        """
+        harmless = student.name.translate(str.maketrans("<>\"'", "‹›”’"))
+        last, _, first = harmless.partition(",")
+        first = first.replace(",", "").strip()
+        self.gradebook.update_or_create_student(
+            entry, last_name=last.strip(), first_name=first or None
+        )
 
     def record(self, entry: str, run: Run) -> None:
+        """Store a student's run, and commit."""
         insert = text("INSERT OR REPLACE INTO notes_lib_runs VALUES (:student, :run)")
         self.gradebook.db.execute(insert, {"student": entry, "run": json.dumps(vars(run))})
         self.gradebook.db.commit()
@@ -236,6 +282,7 @@ class Course:
         return self.gradebook.find_submission_notebook(name, name, entry)
 
     def marks(self, entry: str) -> dict[str, Mark]:
+        """Read a student's marks, by the cell's name."""
         return {
             grade.name: Mark(
                 None if grade.manual_score is None and grade.auto_score is None else grade.score,
@@ -247,5 +294,16 @@ class Course:
         }
 
     def comments(self, entry: str) -> dict[str, str]:
+        """Read the marker's comments to a student, by the cell's name."""
         comments = self._notebook(entry).comments
         return {each.name: each.manual_comment for each in comments if each.manual_comment}
+
+
+def _timestamp_in(files: Mapping[str, bytes]) -> datetime | None:
+    """Read when a submission was made, if nbgrader's record of that is among its files."""
+    timestamp = None
+    for name, data in files.items():
+        if Path(name).name == TIMESTAMP:
+            with contextlib.suppress(ValueError, OverflowError):
+                timestamp = parse_utc(data.decode().strip())
+    return timestamp

@@ -31,7 +31,7 @@ class Memory:
 
 
 def loads(text: str | None) -> Memory:
-    """A gradebook from the first release has no memory."""
+    """Read the memory from its JSON. A gradebook from the first release has none."""
     stored = json.loads(text or "{}")
     if stored.get("version", VERSION) > VERSION:
         raise ValueError("the gradebook was last used by a newer notes-lib; upgrade this one")
@@ -44,13 +44,15 @@ def loads(text: str | None) -> Memory:
 
 
 def known_fields(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
-    """A later version may add fields within one format."""
+    """Keep the stored fields that the dataclass `kind` has; a later version may add others."""
     return {each.name: stored[each.name] for each in fields(kind) if each.name in stored}
 
 
 def _upload(stored: dict[str, Any]) -> Upload:
-    people = {role: stored[role] and Student(**stored[role]) for role in ("owner", "credited")}
-    upload = Upload(**known_fields(Upload, stored | people))
+    """Build an upload from its stored fields, of this version or the first."""
+    owner = Student(**stored["owner"])
+    credited = Student(**stored["credited"]) if stored["credited"] else None
+    upload = Upload(**known_fields(Upload, stored | {"owner": owner, "credited": credited}))
     if not upload.kept:  # version 1 named each copy's folder by a digest
         folder = hashlib.sha256(f"{upload.path} {upload.digest}".encode()).hexdigest()[:12]
         upload.kept = f"uploads/{folder}/{safe_file_name(upload.name)}"
