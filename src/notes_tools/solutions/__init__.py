@@ -8,6 +8,9 @@ from notes_lib.course.problems.functions import CodeProblem
 
 
 def solution_of(problem: CodeProblem) -> Callable[..., Any]:
-    """It takes a case's arguments by name, and perhaps `slip`."""
+    """Find a problem's solution, which takes a case's arguments by name.
+
+    Given `slip`, the name of a common mistake, it returns what that mistake would give.
+    """
     problem_set, _ = problem.name.split("-")
     return resolve_name(f"{__name__}.{problem_set}:{problem.function}")

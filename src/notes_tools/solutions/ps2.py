@@ -11,6 +11,7 @@ from notes_lib.model.transformer import OneLayerTransformer
 def forward(
     V: np.ndarray, h: np.ndarray, K: np.ndarray, Q: np.ndarray, layers: list, slip: str = ""
 ) -> float:
+    """Compute a one-layer transformer's output on the vectors V, or what a slip gives."""
     variants = {"swapped": (Q, K), "transposed": (K.T, Q.T), "scaled": (K / len(h) ** 0.5, Q)}
     K, Q = variants.get(slip, (K, Q))
     T = OneLayerTransformer(len(V), [0], V[:, None], h, K, Q, MLP(layers))
@@ -21,15 +22,20 @@ def forward(
 
 
 def shattered_sets(M: np.ndarray, slip: str = "") -> list[tuple[int, ...]]:
+    """List the sets of columns on which M's rows show every pattern, or what a slip gives."""
     if slip == "transposed" and M.shape[1] < 16:  # a wider one would take long
         M = M.T
+    smallest = 1 if slip == "no empty set" else 0
+    too_large = len(M).bit_length()  # such a set has more patterns than M has rows
     found = [
         columns
-        for size in range(slip == "no empty set", len(M).bit_length())
+        for size in range(smallest, too_large)
         for columns in combinations(range(M.shape[1]), size)
         if len(set(map(tuple, M[:, columns].tolist()))) == 2**size
     ]
     if slip == "maximal":
         smaller = {part for big in found if big for part in combinations(big, len(big) - 1)}
         return [columns for columns in found if columns not in smaller]
-    return [tuple(j + (slip == "from 1") for j in columns) for columns in found]
+    if slip == "from 1":
+        return [tuple(j + 1 for j in columns) for columns in found]
+    return found

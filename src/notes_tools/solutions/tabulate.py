@@ -14,20 +14,26 @@ from notes_tools.solutions import solution_of
 
 
 def code_problems() -> list[CodeProblem]:
+    """List every problem, of any set, that asks for a function."""
     names = [module.name for module in pkgutil.iter_modules(problems.__path__)]
     modules = [pkgutil.resolve_name(f"{problems.__name__}.{name}") for name in names]
     return [x for module in modules for x in vars(module).values() if isinstance(x, CodeProblem)]
 
 
 def visible_results(problem: CodeProblem) -> list[dict[str, Any]]:
-    solution, rows = solution_of(problem), []
+    """For each visible case, give the right result under "" and that of each slip that differs."""
+    solution = solution_of(problem)
+    rows = []
     for case in problem.inputs("visible"):
-        results = {slip: _as_json(solution(**case, slip=slip)) for slip in ["", *problem.slips]}
-        rows.append({slip: x for slip, x in results.items() if not slip or x != results[""]})
+        right = _as_json(solution(**case, slip=""))
+        slipped = {slip: _as_json(solution(**case, slip=slip)) for slip in problem.slips}
+        wrong = {slip: result for slip, result in slipped.items() if result != right}
+        rows.append({"": right} | wrong)
     return rows
 
 
 def _as_json(result: Any) -> Any:
+    """Turn a result into what JSON can hold: lists, rounded floats, and fractions as text."""
     match result:
         case np.ndarray() | np.generic():
             return _as_json(result.tolist())
@@ -43,6 +49,7 @@ def _as_json(result: Any) -> Any:
 
 
 def _lines(problem: CodeProblem) -> str:
+    """Write a problem's entry in the file of results, with one case to a line."""
     rows = (json.dumps(row, separators=(",", ":")) for row in visible_results(problem))
     return f'"{problem.name}": [\n' + ",\n".join(rows) + "\n]"
 
