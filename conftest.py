@@ -39,6 +39,22 @@ def pytest_itemcollected(item):
         item.add_marker(name)
 
 
+def pytest_generate_tests(metafunc):
+    """Run a test that is marked `chapters` on each. Given a sample, the others wait a week."""
+    if marker := metafunc.definition.get_closest_marker("chapters"):
+        paths = sorted(ROOT.glob("book/[0-9]*.ipynb"))
+        if marker.kwargs.get("front_page", True):
+            paths.append(ROOT / "book" / "index.ipynb")
+        names = [path.stem for path in paths]
+        sample = marker.kwargs.get("sample", names)
+        assert set(sample) <= set(names), "the sample names a chapter that the book lacks"
+        cases = [
+            pytest.param(path, id=name, marks=[] if name in sample else pytest.mark.weekly)
+            for path, name in zip(paths, names, strict=True)
+        ]
+        metafunc.parametrize("chapter", cases)
+
+
 class FailEverySkip:
     """A plugin, since this file's own hooks miss a skip in a folder's conftest.py."""
 

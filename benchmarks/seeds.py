@@ -7,10 +7,12 @@ import os
 import random
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # read when NumPy is first imported
+sys.path.insert(0, str(Path(__file__).parents[1] / "book"))
 
-from notes_lib.networks import french, reversal  # noqa: E402
+from figures import french, reversal  # noqa: E402
 from notes_lib.networks.sequences import exact_match, forced_match  # noqa: E402
 from notes_lib.runtime import progress  # noqa: E402
 

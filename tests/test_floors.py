@@ -1,6 +1,7 @@
 """The library is built in floors, and a floor imports only from itself and from those below."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -69,6 +70,29 @@ def test_the_library_imports_only_downwards():
         names = imported_by(file.read_bytes(), ".".join(["notes_lib", *path.parent.parts]))
         refused += [f"{path} imports {name}" for name in names if not is_allowed(part, name)]
     assert refused == []
+
+
+def private_names(tree):
+    """The private names that a module defines, and those that it takes from something else."""
+    defined, taken = set(), set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
+                defined.add(name)
+            case ast.Attribute(_, name, ast.Store()):
+                defined.add(name)
+            case ast.Attribute(_, name) | ast.alias(name):
+                taken.add(name)
+    return [{name for name in names if re.match("_[^_]", name)} for names in (defined, taken)]
+
+
+def test_no_module_reads_a_private_name_of_another():
+    files = [*PACKAGE.rglob("*.py"), *PACKAGE.with_name("notes_tools").rglob("*.py")]
+    names = {file: private_names(ast.parse(file.read_bytes())) for file in files}
+    ours = set().union(*(defined for defined, _ in names.values()))
+    ours -= {"_replace", "_render_traceback_"}  # public in a named tuple, and in IPython
+    foreign = {file: (taken - defined) & ours for file, (defined, taken) in names.items()}
+    assert {file.name: found for file, found in foreign.items() if found} == {}
 
 
 def test_importing_the_library_loads_no_drawing_or_grading():

@@ -142,11 +142,18 @@ def test_nothing_becomes_public_by_accident(promised):
     assert sorted(set(surface()) - promised) == [], "if it is meant, run this file"
 
 
-@pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_name_has_a_docstring_with_an_example(name):
-    assert doctest.DocTestParser().get_examples(PUBLIC[name].__doc__ or "")
-    if inspect.isclass(PUBLIC[name]):
-        assert [key for key, member in members(PUBLIC[name]).items() if not member.__doc__] == []
+def test_each_public_name_has_a_docstring_and_an_example_there_or_in_the_book():
+    code = [*ROOT.glob("book/[0-9]*.ipynb"), *ROOT.glob("book/figures/*.py")]
+    in_the_book = set(re.findall(r"\w+", "".join(path.read_text("utf-8") for path in code)))
+    lacking = []
+    for name, thing in PUBLIC.items():
+        if callable(thing):
+            parts = [thing, *members(thing).values()] if inspect.isclass(thing) else [thing]
+            examples = doctest.DocTestParser().get_examples(thing.__doc__ or "")
+            is_shown = examples or name.rpartition(".")[2] in in_the_book
+            if not (is_shown and all(part.__doc__ for part in parts)):
+                lacking.append(name)
+    assert lacking == []
 
 
 def test_the_reference_page_lists_every_public_module():

@@ -1,4 +1,4 @@
-"""Bob's half-plane when d = 1, cut by lines into cells, which are counted exactly (chapter 10).
+"""Bob's half-plane when d = 1, cut by lines into cells, which are counted exactly (Chapter 10).
 
 The MLP sees the one number z = h + (x + y) / (p + q). For Alice's point (x, p), each value of z at
 which a neuron switches or the output changes sign is a line in Bob's plane. Lines are graphs over
@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from notes_lib.model.exact import Rational, exact_array
-from notes_lib.model.mlp import MLP
-from notes_lib.model.transformer import OneLayerTransformer
+from notes_lib import MLP, OneLayerTransformer
+from notes_lib.model.exact import as_rational
 from notes_lib.runtime import progress, refuse_above
 
+Rational = int | Fraction
 Points = Sequence[tuple[Rational, Rational]]  # Alice's sums (x, p)
 MAX_LINES = 120
 
@@ -32,7 +32,8 @@ class Line(NamedTuple):
 
 def preactivations(mlp: MLP, z: Rational) -> list[np.ndarray]:
     """Each layer's exact values before the ReLU. The last layer is the output."""
-    layers, values = [], np.array([z], dtype=object)
+    layers = []
+    values = np.array([z], dtype=object)
     for W, b in mlp.layers:
         layers.append(W @ values + b)
         values = np.maximum(layers[-1], 0)
@@ -62,9 +63,7 @@ def switches(mlp: MLP) -> list[list[Fraction]]:
 
 def lines(T: OneLayerTransformer, points: Points, levels: Iterable[Fraction]) -> list[Line]:
     """Where in Bob's plane each point's z equals each of the levels."""
-    sums = exact_array(points, "the list of Alice's sums (x, p)", (None, 2))
-    if not (sums[:, 1] > 0).all():
-        raise ValueError("each of Alice's sums (x, p) needs p > 0")
+    sums = _as_sums(points)
     slopes = [level - T.h[0] for level in levels]
     return [Line(s, s * p - x, j) for s in slopes for j, (x, p) in enumerate(sums)]
 
@@ -82,6 +81,16 @@ def count_cells(T: OneLayerTransformer, points: Points, rounds: int) -> int:
 
     levels = sorted({z for layer in switches(T.mlp)[:rounds] for z in layer})
     return len(_sweep(T, points, levels, states))
+
+
+def _as_sums(points: Points) -> list[tuple[Rational, Rational]]:
+    """Check Alice's sums (x, p), and make them exact."""
+    if len(points) == 0 or any(len(point) != 2 for point in points):
+        raise ValueError("Alice's sums must be a list of one or more pairs (x, p)")
+    sums = [(as_rational(x, "Alice's x"), as_rational(p, "Alice's p")) for x, p in points]
+    if any(p <= 0 for _, p in sums):
+        raise ValueError("each of Alice's sums (x, p) needs p > 0")
+    return sums
 
 
 def _on_and_between(values: Iterable[Fraction]) -> list[Fraction]:

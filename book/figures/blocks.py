@@ -71,7 +71,7 @@ def weight_table(
         place = {"xycoords": ax.get_yaxis_transform(), "ha": "right", "va": "center"}
         ax.annotate(name, (0, i), (-4, 0), **place, **look)
     ax.set(xticks=[], yticks=[])
-    ax.xaxis.labelpad = 20 + 4 * max(map(len, columns)) * bool(rotation)
+    ax.xaxis.labelpad = 20 + 4 * max(map(len, columns)) if rotation else 20
     ax.yaxis.labelpad = 12 + 8 * max(map(len, rows))
     ax.spines[:].set(visible=True, color=style.GREY)
     return ax.imshow(weights, cmap=WEIGHTS, vmin=0, vmax=1, aspect="auto", interpolation="nearest")
@@ -79,7 +79,8 @@ def weight_table(
 
 def weight_scale(ax: Axes, name: str = "") -> None:
     """The key to `weight_table`'s colours, to the right of the table."""
-    table, figure = ax.get_position(), ax.figure
+    table = ax.get_position()
+    figure = ax.figure
     strip = Bbox.from_bounds(table.x1 + 0.02, table.y0, 0.02, table.height)
     shades = np.linspace(1, 0, 64)[:, None]
     image = BboxImage(TransformedBbox(strip, figure.transFigure), cmap=WEIGHTS)

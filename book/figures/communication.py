@@ -173,7 +173,7 @@ def _players_matrix(ax: Axes, matrix: np.ndarray, aspect: str = "equal") -> list
     _cells(ax, matrix, aspect)
     down, across = max(1, rows // 16), max(1, columns // 16)  # no more names than fit
     ax.set_yticks(range(0, rows, down), strings[::down])
-    ax.set_xticks(range(0, columns, across), names[::across], rotation=90 * (columns == rows))
+    ax.set_xticks(range(0, columns, across), names[::across], rotation=90 if columns == rows else 0)
     ax.tick_params(length=0, labelsize=style.SMALL)
     ax.set_ylabel("Alice's input", color=style.ALICE)
     ax.set_xlabel("Bob's input", color=style.BOB)

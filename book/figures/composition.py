@@ -13,14 +13,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 from numpy.typing import NDArray
 
-from notes_lib.bounds import arrangement
+from figures import arrangement
+from figures.labels import bits
+from notes_lib import OneLayerTransformer
 from notes_lib.bounds.reductions import all_labellings
-from notes_lib.bounds.split import Sums
 from notes_lib.display import style
-from notes_lib.display.labels import bits
-from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.runtime import refuse_above
 
+Sums = tuple[NDArray, float]  # a player's (x, p) or (y, q)
 Link = tuple[int, int]
 Place = tuple[float, float]  # (y, q)
 ACCEPTED = to_rgba(style.ACCEPT, 0.3)
@@ -94,7 +94,8 @@ def window(
 ) -> tuple[float, float, float]:
     """Left, right and top of a view with Bob's places and, if it is near, a line of each point."""
     top = max([Q_RANGE[1], *(1.1 * q for _, q in places)])
-    (left, right), wanted = Y_RANGE, [y for y, _ in places]
+    left, right = Y_RANGE
+    wanted = [y for y, _ in places]
     for point in {line.point for line in lines}:
         own = [line for line in lines if line.point == point]
         if not any(_crosses(line, left, right, top) for line in own):
@@ -117,14 +118,16 @@ def draw_plane(
     for point, dashes in zip(range(len(points)), cycle(style.DASHES), strict=False):
         seen = [line for line in lines if line.point == point and _crosses(line, left, right, top)]
         look: dict[str, Any] = {"linestyle": dashes, "color": style.ALICE, "lw": 1.6}
-        ax.plot([], [], label=f"point {point + 1}" + "\n(out of view)" * (not seen), **look)
+        remark = "" if seen else "\n(out of view)"
+        ax.plot([], [], label=f"point {point + 1}{remark}", **look)
         for line in seen:
             slope, intercept = float(line.slope), float(line.intercept)
             cells = [part for cell in cells for part in _cut(cell, slope, intercept)]
             ax.plot([intercept, slope * top + intercept], [0, top], **look)
     corners = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
     label_box = corners * (0.0095 * len(points) * (right - left), 0.016 * top)
-    shades, written = [], set()
+    shades = []
+    written = set()
     for cell in cells:
         y, q = _centre(cell)
         labels = T.mlp.float_outputs([[T.h[0] + (x + y) / (p + q)] for x, p in pairs]) > 0
@@ -219,6 +222,7 @@ def squeeze(lengths: NDArray, ceilings: Mapping[str, NDArray]) -> Figure:
 
 
 def _crosses(line: arrangement.Line, left: float, right: float, top: float) -> bool:
+    """Does the line pass through the view with these edges?"""
     ends = float(line.intercept), float(line.slope * top + line.intercept)
     return min(ends) < right and max(ends) > left
 
@@ -241,6 +245,7 @@ def _cut(cell: NDArray, slope: float, intercept: float) -> list[NDArray]:
 
 
 def _centre(cell: NDArray) -> NDArray:
+    """The centre of mass of a polygon."""
     following = np.roll(cell, -1, axis=0)
     twice = cell[:, 0] * following[:, 1] - cell[:, 1] * following[:, 0]  # the shoelace formula
     if abs(twice.sum()) < 1e-9:  # a sliver between two lines that nearly coincide

@@ -43,7 +43,8 @@ def tree(
     """Each box above its words. A closed box covers all that lies under it."""
 
     def place(prefix: Prefix) -> tuple[float, int]:
-        return sum(c / 2**i for i, c in enumerate(prefix, 1)) + 0.5 / 2 ** len(prefix), len(prefix)
+        left = sum(c / 2**i for i, c in enumerate(prefix, 1))
+        return left + 0.5 / 2 ** len(prefix), len(prefix)
 
     fig, ax = style.figure(height=4)
     nodes = {prefix[:k] for prefix in boxes for k in range(len(prefix) + 1)}
@@ -95,13 +96,17 @@ def two_lines(low: float, high: float, slope: float, gap: float) -> Figure:
 @style.styled
 def forest(parents: Sequence[int]) -> Figure:
     """A tree for each case, with the leaves evenly spaced."""
-    leaves, depth = np.zeros(len(parents) + 1), np.full(len(parents) + 1, -1)  # -1: above the cases
+    # Index -1, the parent of the cases, is one more entry at the end of each array.
+    leaves = np.zeros(len(parents) + 1)
+    depth = np.full(len(parents) + 1, -1)
     for box in reversed(range(len(parents))):
         leaves[box] = max(1, leaves[box])
         leaves[parents[box]] += leaves[box]
-    free, x = np.zeros(len(leaves)), np.zeros(len(leaves))
+    free = np.zeros(len(leaves))  # where the next child of each box starts
+    x = np.zeros(len(leaves))
     for box, parent in enumerate(parents):
-        free[box], depth[box] = free[parent], depth[parent] + 1
+        free[box] = free[parent]
+        depth[box] = depth[parent] + 1
         x[box] = free[box] + leaves[box] / 2
         free[parent] += leaves[box]
     fig, ax = style.figure(height=4)

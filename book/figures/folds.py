@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from notes_lib.model.transformer import OneLayerTransformer
+from notes_lib import OneLayerTransformer
 
 
 def fold_values(T: OneLayerTransformer, word: Sequence[int]) -> list[int]:

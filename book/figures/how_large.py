@@ -1,6 +1,5 @@
-"""Figures for chapter 10, How large, exactly?"""
+"""Figures for Chapter 10, How large, exactly?"""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -11,14 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from notes_lib.bounds import arrangement
-from notes_lib.bounds.counting import layer_bound, tree_bound
+from figures import arrangement
+from figures.folds import fold_values
+from figures.staircase import staircase_partition
+from notes_lib import OneLayerTransformer, comp
+from notes_lib.bounds.counting import labelling_bits, layer_bound, tree_bound
 from notes_lib.bounds.sizes import fails_from
-from notes_lib.bounds.staircase import staircase_partition
-from notes_lib.constructions.folds import fold_values
 from notes_lib.display import style
-from notes_lib.model.transformer import OneLayerTransformer
-from notes_lib.tasks import comp
 
 ACCEPTED = to_rgba(style.ACCEPT, 0.3)
 RULED_OUT = to_rgba(style.PURPLE, 0.25)
@@ -54,9 +52,7 @@ def one_more_line() -> Figure:
 
 
 @style.styled
-def two_rounds(
-    T: OneLayerTransformer, points: arrangement.Points, y_max: float | None = None, q_max: float = 4
-) -> Figure:
+def two_rounds(T: OneLayerTransformer, points: arrangement.Points, q_max: float = 4) -> Figure:
     """Bob's half-plane, cut by the first layer of a d = 1 transformer and then by its output."""
     levels = arrangement.switches(T.mlp)
     first, last = levels[0], levels[-1]
@@ -64,7 +60,7 @@ def two_rounds(
     q = np.array([0, q_max])
     drawn = arrangement.lines(T, points, [*first, *last])
     ends = [abs(line.slope * at + line.intercept) for line in drawn for at in (0, q_max)]
-    y_max = y_max or 2 + float(max(ends, default=0))
+    y_max = 2 + float(max(ends, default=0))
     for line in arrangement.lines(T, points, first):
         y = float(line.slope) * q + float(line.intercept)
         top.plot(y, q, color=style.INK, lw=1.2, ls="--")
@@ -122,10 +118,7 @@ def failing_length(d: int, widths: Sequence[int]) -> Figure:
     """The bits that Comp asks for and the bits that this size can give, against the length."""
     first = fails_from(comp, d, widths)
     lengths = np.unique((2 + 1.6 * first * np.linspace(0, 1, 40) ** 2).astype(int))
-    bounds = layer_bound(d, widths), tree_bound(d, widths)
-    supply = [
-        min(float(bound.ball(int(n) - 1).log()) for bound in bounds) / math.log(2) for n in lengths
-    ]
+    supply = [labelling_bits(n - 1, d, widths) for n in lengths]
     fig, ax = style.figure(height=3.2)
     ax.axvspan(first, lengths[-1], color=RULED_OUT, lw=0)
     ax.plot(lengths, lengths - 1, color=style.INK, lw=2, label="what Comp needs")
@@ -149,7 +142,9 @@ def fold_digits(T: OneLayerTransformer, word: Sequence[int]) -> list[list[int]]:
     rows = [[V // 4**j % 4 for j in reversed(range(length))]]
     rows.append([2 * digit - 1 for digit in rows[0]])
     for place, u in enumerate(values[:-1]):
-        rows.append([(-x if u < 0 else x) - (j == place) for j, x in enumerate(rows[-1])])
+        folded = [-digit if u < 0 else digit for digit in rows[-1]]
+        folded[place] -= 1
+        rows.append(folded)
     return rows
 
 
@@ -163,7 +158,8 @@ def folds(T: OneLayerTransformer, word: Sequence[int], done: int) -> Figure:
     _draw_digits(fig.add_axes((0.02, 0.02, 0.5, 0.72)), T, word, done)
 
     ax = fig.add_axes((0.67, 0.13, 0.31, 0.54))
-    before, after, power = values[done - 1], values[done], 4 ** (length - done)
+    before, after = values[done - 1], values[done]
+    power = 4 ** (length - done)
     reach = 1.25 * max(2 * power, abs(before))
     corners = np.array([-reach, 0, reach])
     ax.axhline(0, color=style.PALE)
@@ -178,13 +174,16 @@ def folds(T: OneLayerTransformer, word: Sequence[int], done: int) -> Figure:
 
 
 def _draw_word(ax: Axes, word: Sequence[int], length: int) -> None:
+    """Draw the word in blocks of this length, and mark where its first letter points."""
     chosen = (word[0] - 1) // length
     for i, letter in enumerate(word, 1):
         block = (i - 1) // length
-        x, pointed = i + 0.4 * block, i == word[0]
+        x = i + 0.4 * block
+        pointed = i == word[0]
         fill = style.PALE if block == chosen else "white"
         edge, width = (style.ALICE, 2.5) if pointed else (style.GREY, 0.8)
-        ax.add_patch(Rectangle((x - 0.5, 0), 1, 1, fc=fill, ec=edge, lw=width, zorder=1 + pointed))
+        layer = 2 if pointed else 1
+        ax.add_patch(Rectangle((x - 0.5, 0), 1, 1, fc=fill, ec=edge, lw=width, zorder=layer))
         colour = style.ALICE if i == 1 else style.BOB
         ax.text(x, 0.45, str(letter), ha="center", va="center", c=colour, size=13, weight="bold")
         ax.text(x, 1.15, str(i), ha="center", c=style.GREY, size=style.SMALL)
@@ -195,6 +194,7 @@ def _draw_word(ax: Axes, word: Sequence[int], length: int) -> None:
 
 
 def _draw_digits(ax: Axes, T: OneLayerTransformer, word: Sequence[int], done: int) -> None:
+    """Draw the table of base-4 digits, with a row for each fold that is done."""
     rows = fold_digits(T, word)
     length = len(rows[0])
     powers = [4**j for j in reversed(range(length))]

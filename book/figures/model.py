@@ -9,18 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 
+from notes_lib import MLP, OneLayerTransformer, comp, palindrome, sum2
 from notes_lib.display import style
-from notes_lib.model.mlp import MLP
-from notes_lib.model.transformer import OneLayerTransformer, Trace
-from notes_lib.tasks import comp, palindrome, sum2
-from notes_lib.words import Word
+from notes_lib.model.traces import Trace
+
+Word = Sequence[int]
 
 
 @style.styled
 def three_tasks(pointers: Word, numbers: Word, bits: Word) -> Figure:
     """A word for each task, with arcs between the letters that decide its answer."""
     fig, axes = style.figure(3, 1, height=4.6)
-    n, letters = len(bits), list(enumerate(numbers, 1))
+    n = len(bits)
+    letters = list(enumerate(numbers, 1))
     opposite = [(i, j) for i, a in letters for j, b in letters if i <= j and a + b == 0]
     mirrored = [(i, n + 1 - i) for i in range(1, n // 2 + 1)]
     rows = [
@@ -86,8 +87,8 @@ def hull(trace: Trace, path: np.ndarray) -> Figure:
     gap = " " if len(trace.vectors) <= 3 else "\n"
     for i, (vector, weight) in enumerate(zip(trace.vectors, trace.weights, strict=True), 1):
         shift = 23 if vector[1] > trace.vectors[:, 1].mean() else -25
-        name, look = f"token {i}:{gap}{weight:.2f}", {"ha": "center", "va": "center"}
-        ax.annotate(name, vector, (0, shift), textcoords="offset points", **look)
+        name = f"token {i}:{gap}{weight:.2f}"
+        ax.annotate(name, vector, (0, shift), textcoords="offset points", ha="center", va="center")
     ax.margins(0.25, 0.4)
     ax.locator_params(integer=True, min_n_ticks=1)
     ax.set(xlabel="first coordinate (position)", ylabel="second coordinate (letter)")
@@ -95,8 +96,9 @@ def hull(trace: Trace, path: np.ndarray) -> Figure:
 
 
 def _convex_hull(points: np.ndarray) -> list[np.ndarray]:
-    """The corners in order: the lower side from left to right, then the upper side back."""
-    ordered, corners = sorted(points, key=tuple), []
+    """The corners of the points' hull: its lower side from left to right, then its upper side."""
+    ordered = sorted(points, key=tuple)
+    corners = []
     for sweep in (ordered, ordered[::-1]):
         side: list[np.ndarray] = []
         for point in sweep:
@@ -108,7 +110,7 @@ def _convex_hull(points: np.ndarray) -> list[np.ndarray]:
 
 
 @style.styled
-def word_points(traces: Mapping[str, Trace], mlp: MLP | None = None) -> Figure:
+def word_points(traces: Mapping[str, Trace], mlp: MLP) -> Figure:
     """The MLP's input for each word, marked by the answer, and where its first neurons switch."""
     fig, ax = style.figure(height=3.3)
     for answer, label, look in _MARKS:
@@ -123,7 +125,7 @@ def word_points(traces: Mapping[str, Trace], mlp: MLP | None = None) -> Figure:
     ax.set(
         xlim=ax.get_xlim(), ylim=ax.get_ylim(), xlabel="$z_1$, the centre of mass", ylabel="$z_2$"
     )
-    W, b = mlp.layers[0] if mlp else ([[1, 0]], [-2])
+    W, b = mlp.layers[0]
     for w, bias in zip(np.array(W, dtype=float), map(float, b), strict=True):
         if w.any():
             foot = -bias * w / (w @ w)
@@ -169,6 +171,7 @@ _MARKS: list[tuple[bool, str, dict[str, Any]]] = [
 
 
 def _word_with_arcs(ax: Axes, word: Word, arcs: Sequence[tuple[int, int]], arrow: str) -> None:
+    """Draw a word as a row of boxes, with an arc for each pair of positions in `arcs`."""
     linked = {i for arc in arcs for i in arc}
     for i, letter in enumerate(word, 1):
         colour = style.PALE if i in linked else "white"
@@ -179,7 +182,7 @@ def _word_with_arcs(ax: Axes, word: Word, arcs: Sequence[tuple[int, int]], arrow
         look = {"arrowstyle": arrow, "connectionstyle": "arc3,rad=-0.17", "linewidth": 1.8}
         if start == end:
             look["connectionstyle"] = "arc3,rad=-1"
-        apart = 0.2 * (start == end)
+        apart = 0.2 if start == end else 0
         ax.annotate(
             "", (end + apart, 1), (start - apart, 1), arrowprops=look | {"color": style.ACCEPT}
         )

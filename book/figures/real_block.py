@@ -1,4 +1,4 @@
-"""Figures for chapter 13, A real block."""
+"""Figures for Chapter 13, A real block."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from notes_lib.bounds.counting import bounds_for, max_shattered
+from notes_lib.bounds.counting import labelling_bits, max_shattered
 from notes_lib.bounds.sizes import accuracy_ceiling
 from notes_lib.display import style
 
@@ -95,8 +95,7 @@ def race(d: int, widths: Sequence[int], heads: int, norm: str | None, gated: boo
     fig, ax = style.figure(height=3.4)
     ax.plot(ms, ms, color=style.INK, lw=2, label="all labellings")
     for name, ((H, kind, gate), colour, dashes) in sizes.items():
-        bounds = bounds_for(d, widths, H, kind, gate)
-        bits = [min(float(bound.ball(m).log()) for bound in bounds) / math.log(2) for m in ms]
+        bits = [labelling_bits(m, d, widths, heads=H, norm=kind, gated=gate) for m in ms]
         ax.plot(ms, bits, color=colour, ls=dashes, lw=2, label=name)
         most = max_shattered(d, widths, heads=H, norm=kind, gated=gate)
         ax.plot(most, most, "o", color=colour, ms=8)
@@ -115,9 +114,11 @@ def induction(words: Sequence[Sequence[str]]) -> Figure:
     """Words of the induction task, each with an arrow back from its last letter."""
     fig, ax = style.figure(height=0.3 + 0.95 * len(words))
     for row, word in enumerate(words):
-        y, first = -2.1 * row, word.index(word[-1])
+        y = -2.1 * row
+        first = word.index(word[-1])
         for i, letter in enumerate(word):
-            colour = style.INK if i == len(word) - 1 else style.BOB if i % 2 else style.ALICE
+            owner = style.BOB if i % 2 else style.ALICE
+            colour = style.INK if i == len(word) - 1 else owner
             fill = to_rgba(style.AMBER, 0.35) if i == first + 1 else "white"
             ax.add_patch(Rectangle((i - 0.5, y - 0.5), 1, 1, fc=fill, ec=style.GREY))
             ax.text(i, y, letter, ha="center", va="center", c=colour, size=15, weight="bold")
@@ -151,7 +152,8 @@ def under_the_ceiling(best: Mapping[tuple[int, int], float], last: int = 4096) -
         )
     ax.axhline(50, color=style.GREY, lw=1)
     ax.set(xscale="log", xlabel="Length $n$", ylabel="Right answers, %", ylim=(47, 103))
-    ax.set_xticks(ticks := [4**j for j in range(1, 20) if 4**j <= last], map(str, ticks))
+    ticks = [4**j for j in range(1, 20) if 4**j <= last]
+    ax.set_xticks(ticks, map(str, ticks))
     ax.xaxis.set_minor_locator(NullLocator())
     fig.legend(loc="outside upper center", ncols=max(1, len(ax.lines) // 2))
     return fig

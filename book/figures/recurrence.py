@@ -1,4 +1,4 @@
-"""Figures for chapter 1."""
+"""Figures for Chapter 1."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from notes_lib.display import style
-from notes_lib.display.figures.blocks import (
+from figures import reversal
+from figures.blocks import (
     ATTENTION,
     arrow,
     box,
@@ -17,7 +17,7 @@ from notes_lib.display.figures.blocks import (
     weight_scale,
     weight_table,
 )
-from notes_lib.networks import reversal
+from notes_lib.display import style
 from notes_lib.networks.sequences import Model
 
 ENCODER_AT = (0.45, 1.3, 2.15)
@@ -135,11 +135,3 @@ def reversing(plain: Model, attentive: Model, digits: str) -> Figure:
     ax.set(xlabel="digit read, from first to last", ylabel="digit to write, first at the top")
     weight_scale(ax, "attention weight")
     return fig
-
-
-def alignment(plain: Model, attentive: Model, n: int) -> tuple[Figure, str]:
-    """The first edition's call: `reversing` on a test string of n digits, with a sentence."""
-    digits = reversal.example(n)
-    seen = "within" if n in reversal.LENGTHS else "beyond"
-    sentence = f"The weights for reversing {digits}, whose length is {seen} the training range."
-    return reversing(plain, attentive, digits), sentence

@@ -1,4 +1,4 @@
-"""Figures for chapter 2."""
+"""Figures for Chapter 2."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from notes_lib.display import style
-from notes_lib.display.figures.blocks import (
+from figures.blocks import (
     ATTENTION,
     arrow,
     box,
@@ -17,7 +16,8 @@ from notes_lib.display.figures.blocks import (
     weight_scale,
     weight_table,
 )
-from notes_lib.display.six_steps import describe_step, number, vector
+from figures.six_steps import number, vector
+from notes_lib.display import style
 from notes_lib.networks import attention
 from notes_lib.networks.bert import Reading
 from notes_lib.runtime import refuse_above
@@ -30,7 +30,8 @@ def steps_table(
     """The table of one token's attention, filled in as far as `step`."""
     i = list(tokens).index(query)
     outputs, weights = attention(Q, K, V)
-    products, root = K @ Q[i], np.sqrt(K.shape[1])
+    products = K @ Q[i]
+    root = np.sqrt(K.shape[1])
     rows = [
         (0, "vector x", map(vector, X)),
         (1, "1  query q", map(vector, Q)),
@@ -43,7 +44,8 @@ def steps_table(
         (6, "6  sum z", [vector(outputs[i]) if j == i else "" for j in range(len(X))]),
     ]
     fig, ax = canvas(3.9)
-    width, size = 4.3 / len(tokens), min(13, 40 / len(tokens))
+    width = 4.3 / len(tokens)
+    size = min(13, 40 / len(tokens))
     columns = 2.0 + width * (np.arange(len(tokens)) + 0.5)
     for x, token in zip(columns, tokens, strict=True):
         label(ax, (x, 3.65), token, weight="bold" if token == query else "normal", size=size)
@@ -58,14 +60,6 @@ def steps_table(
                 label(ax, (x, y), cell, size=size)
     box(ax, (columns[i], 2.87), "", size=(0.9, 0.3), fill="none")
     return fig
-
-
-def six_steps(
-    tokens: Sequence[str], X: Any, Q: Any, K: Any, V: Any, query: str, step: int
-) -> tuple[Figure, str]:
-    """The first edition's call: `steps_table`, with a sentence."""
-    sentence = describe_step(tokens, Q, K, V, query, step)
-    return steps_table(tokens, X, Q, K, V, query, step), sentence
 
 
 @style.styled
@@ -176,15 +170,6 @@ def one_layer(readings: Sequence[Reading], layer: int, token: str = "it") -> Fig
         ax.set_xlabel("head")
     weight_scale(axes[-1], f"weight given by “{token}”")
     return fig
-
-
-def both_endings(tired: Reading, wide: Reading, layer: int) -> tuple[Figure, str]:
-    """The first edition's call: `one_layer` on the chapter's two sentences, with a sentence."""
-    figure, weights = one_layer([tired, wide], layer), tired.weight("it", "animal")[layer - 1]
-    return figure, (
-        f"In layer {layer}, with “{tired.tokens[-3]}”, the head that gives “animal” the most is "
-        f"head {weights.argmax() + 1}, with {weights.max():.2f}."
-    )
 
 
 def _panels(readings: Sequence[Reading], height: float) -> tuple[Figure, Any]:

@@ -14,7 +14,8 @@ def describe_step(tokens: Sequence[str], Q: Any, K: Any, V: Any, query: str, ste
         raise ValueError(f"the steps are 1 to 6, so there is no step {step!r}")
     i = list(tokens).index(query)
     outputs, weights = attention(Q, K, V)
-    products, root = K @ Q[i], np.sqrt(K.shape[1])
+    products = K @ Q[i]
+    root = np.sqrt(K.shape[1])
     sentences = [
         f"Every token gets a query, a key and a value. The query of “{query}” is {vector(Q[i])}.",
         f"That query meets each key, and the dot products are {_list(products)}.",

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
+from figures.composition import ACCEPTED, draw_word
+from figures.labels import bits
 from notes_lib.bounds.reductions import all_labellings
 from notes_lib.display import style
-from notes_lib.display.figures.composition import ACCEPTED, draw_word
-from notes_lib.display.labels import bits
 from notes_lib.runtime import refuse_above
 
 
@@ -38,7 +38,8 @@ def bits_to_word(alpha: str, beta: str, word: Sequence[int]) -> Figure:
 def unit_columns(matrix: NDArray) -> Figure:
     """The answers for all pairs of bit vectors, and the columns of the unit vectors alone."""
     k = len(matrix).bit_length() - 1
-    names, units = [bits(row) for row in all_labellings(k)], [2**j for j in reversed(range(k))]
+    names = [bits(row) for row in all_labellings(k)]
+    units = [2**j for j in reversed(range(k))]
     refuse_above(5, k, "bits to draw all the pairs of")
     fig, axes = style.figure(
         1, 2, height=1.6 + 0.27 * 2**k, width_ratios=[2**k, k + 0.5], sharey=True
@@ -52,7 +53,7 @@ def unit_columns(matrix: NDArray) -> Figure:
             frame = Rectangle((place - 0.46, -0.46), 0.92, 2**k - 0.08, fill=False)
             ax.add_patch(frame).set(edgecolor=style.ALICE, linewidth=2)
         ax.set_xticks(
-            range(len(columns)), [names[column] for column in columns], rotation=90 * (k > 3)
+            range(len(columns)), [names[column] for column in columns], rotation=90 if k > 3 else 0
         )
         ax.set_xlabel("Alice's α", color=style.ALICE)
         ax.spines[:].set_visible(True)
@@ -96,7 +97,8 @@ def one_question(
     by_token: Sequence[int],
 ) -> Figure:
     """The words with which the three reductions ask for bit j of delta."""
-    k, stored = len(by_halves) // 2, bits(delta)
+    k = len(by_halves) // 2
+    stored = bits(delta)
     return three_questions(
         {
             f"Comp: n − 1 points, here δ = {stored[:-1]}": (for_comp, 1, (1, j + 1)),

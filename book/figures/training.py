@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
+from figures.composition import draw_word
 from notes_lib.display import style
-from notes_lib.display.figures.composition import draw_word
 from notes_lib.networks.comp_sweep import Run
 
 EXISTS = to_rgba(style.ACCEPT, 0.25)

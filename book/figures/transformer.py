@@ -1,4 +1,4 @@
-"""Figures for chapter 3."""
+"""Figures for Chapter 3."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from notes_lib.display import style
-from notes_lib.display.figures.blocks import (
+from figures import french
+from figures.blocks import (
     ATTENTION,
     FEED_FORWARD,
     arrow,
@@ -21,7 +21,7 @@ from notes_lib.display.figures.blocks import (
     weight_scale,
     weight_table,
 )
-from notes_lib.networks import french
+from notes_lib.display import style
 from notes_lib.networks.layers import softmax
 from notes_lib.networks.sequences import Model, greedy_decode, shift_right
 
@@ -95,11 +95,13 @@ def masks(causal: Any, target: Sequence[str], padding: Any, source: Sequence[str
 @style.styled
 def next_token(model: Model, sentence: str, step: int) -> Figure:
     """One step of greedy decoding: where the heads look, and the five likeliest tokens."""
-    source, tokens = french.words_of(sentence), french.FRENCH.tokens
+    source = french.words_of(sentence)
+    tokens = french.FRENCH.tokens
     sources = french.ENGLISH.encode([source])
     inputs = shift_right(greedy_decode(model, sources, limit=step))
     logits, all_weights = model(sources, inputs)
-    probabilities, weights = softmax(logits[0, -1]), all_weights[0, :, -1]
+    probabilities = softmax(logits[0, -1])
+    weights = all_weights[0, :, -1]
     written = " ".join(tokens[number] for number in inputs[0])
 
     fig, (looks, bars) = style.figure(1, 2, height=max(3.7, 0.3 * len(source)))
@@ -120,13 +122,6 @@ def next_token(model: Model, sentence: str, step: int) -> Figure:
     bars.minorticks_off()
     bars.invert_yaxis()
     return fig
-
-
-def decoding(model: Model, sentence: str, step: int) -> tuple[Figure, str]:
-    """The first edition's call: `next_token`, with a sentence."""
-    *seen, token = ["<start>", *french.translate(model, sentence).split(), "<end>"][: step + 1]
-    said = f"After “{' '.join(seen)}”, the likeliest token is “{token}”."
-    return next_token(model, sentence, step), said
 
 
 @style.styled

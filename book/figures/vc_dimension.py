@@ -9,8 +9,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
+from figures.labels import bits
 from notes_lib.display import style
-from notes_lib.display.labels import bits
 from notes_lib.runtime import refuse_above
 
 Labelling = tuple[int, ...]
@@ -46,14 +46,14 @@ def intervals(points: Sequence[float], found: Mapping[Labelling, Sequence[float]
 def half_planes(
     points: Points,
     found: Mapping[Labelling, np.ndarray],
-    failures: Mapping[Labelling, Points] | Sequence[tuple[Labelling, Points]],
+    missed: Sequence[tuple[Labelling, Points]],
 ) -> Figure:
     """Three points under all eight labellings, beside labellings of four that are missed."""
-    missed = list(failures.items() if isinstance(failures, Mapping) else failures)
     fig, axes = style.figure(2, 4 + (len(missed) + 1) // 2, height=3.1)
     everything = np.vstack([points, *(four for _, four in missed)])
     room = np.ptp(everything, axis=0).max() / 4
-    (left, bottom), (right, top) = everything.min(axis=0) - room, everything.max(axis=0) + room
+    left, bottom = everything.min(axis=0) - room
+    right, top = everything.max(axis=0) + room
     across, up = np.meshgrid([left, right], [bottom, top])
     for ax, (labelling, y) in zip(axes[:, :4].flat, found.items(), strict=True):
         value = np.tensordot(y, [np.ones((2, 2)), across, up], axes=1)
@@ -162,7 +162,7 @@ def parameter_line(points: Sequence[float], radius: float) -> Figure:
         y = (left + right) / 2
         labelling = [int(abs(x - y) < radius) for x in points]
         narrow = (right - left) / (ends[-1] - ends[0]) < 0.027 * len(points)
-        look = {"ha": "center", "va": "center", "rotation": 90 * narrow}
+        look = {"ha": "center", "va": "center", "rotation": 90 if narrow else 0}
         ax.text(y, -1.1, bits(labelling), weight="bold", **look)
     ax.set_yticks(range(-1, len(points)), ["labelling", *(f"accepts {x}" for x in points)])
     ax.set(xlim=(ends[0], ends[-1]), ylim=(len(points) - 0.4, -1.8), xlabel="parameter $y$")

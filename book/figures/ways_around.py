@@ -1,4 +1,4 @@
-"""Figures for chapter 11, Ways around the bound."""
+"""Figures for Chapter 11, Ways around the bound."""
 
 from collections.abc import Sequence
 
@@ -97,7 +97,8 @@ def sine_wave(T: GeneralTransformer, rest: Sequence[int]) -> Figure:
 def tangent(C: float, sums: Sequence[float]) -> Figure:
     """The curve 1 / (C + u) and its tangent at 0, and their difference at the given signals."""
     at = np.array(sums, dtype=float)
-    u, near = np.linspace(-0.7 * C, 0.9 * C, 200), np.linspace(1.1 * at.min(), 1.1 * at.max(), 200)
+    u = np.linspace(-0.7 * C, 0.9 * C, 200)
+    near = np.linspace(1.1 * at.min(), 1.1 * at.max(), 200)
 
     def gap(u: np.ndarray) -> np.ndarray:
         return 1 / (C + u) - (1 / C - u / C**2)

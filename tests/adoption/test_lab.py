@@ -27,6 +27,7 @@ from playwright.sync_api import expect
 from notes_lib.display.output import FRAMES_FORMAT
 from notes_lib.display.text import as_plain
 from notes_tools.grading.handouts.release import load_source
+from notes_tools.site.chapter_modules import carrying_cell
 from notes_tools.site.notebooks import METADATA
 
 ROOT = Path(__file__).parents[2]
@@ -339,42 +340,41 @@ explore(draw, caption="Move it.", alpha=Slider(["0", "1"], label="Bit"))"""
 
 
 def write_chapter(path):
+    """As it would be downloaded, with its modules in the second cell."""
     cells = [
-        "from notes_lib.display import *\nfrom notes_lib.display.figures import sum2 as figures",
+        "from notes_lib.display import *",
+        "from figures import sum2 as figures\n"
         'show(figures.bits_to_word("1", "1", (2, -2)), caption="A pair.", alt="A word.")',
         EXPLORER,
     ]
-    cells = [new_code_cell(code) for code in cells]
-    nbformat.write(new_notebook(cells=cells, metadata=METADATA), path)
+    notebook = new_notebook(cells=[new_code_cell(code) for code in cells], metadata=METADATA)
+    notebook.cells.insert(1, carrying_cell(notebook, path.parent / "book"))
+    nbformat.write(notebook, path)
 
 
-def test_a_drawing_is_changed_while_its_code_is_in_the_cell(context, server, repository):
+def test_a_drawing_is_changed_in_the_folded_cell_of_a_download(context, server, repository):
     write_chapter(repository / "drawing.ipynb")
     with opened(context, server, "drawing.ipynb") as page:
         run_all(page)
-        output = output_of(page, 1)
-        original = output.locator("img").get_attribute("src")
-        output.get_by_text("Change this drawing").click()
-        code = output.locator("pre").inner_text()
-        press(page, 1)
-        page.keyboard.insert_text(code.replace("style.ALICE", '"green"'))
-        page.keyboard.press("Control+Enter")
-        expect(output.locator("img")).not_to_have_attribute("src", original)
-        press(page, 1, "Control+End", "Home", "Control+Shift+Home", "Delete")
-        run_all(page)
-        expect(output_of(page, 1).locator("img")).to_have_attribute("src", original)
-        expect(output.get_by_text("Change this drawing")).to_be_visible()
+        picture = output_of(page, 2).locator("img")
+        original = picture.get_attribute("src")
+        page.locator(".jp-InputPlaceholder").get_by_text("The code that draws").click()
+        press(page, 1, "Control+End", "Enter", "Home")
+        page.keyboard.type('style.INK = "green"')
+        page.keyboard.press("Shift+Enter")
+        page.keyboard.press("Shift+Enter")
+        expect(picture).not_to_have_attribute("src", original)
 
 
 def test_a_saved_explorer_reopens_as_its_first_frame(context, server, repository):
     write_chapter(repository / "saved.ipynb")
     with opened(context, server, "saved.ipynb") as page:
         run_all(page)
-        expect(output_of(page, 2).get_by_role("slider")).to_be_visible()
-        expect(output_of(page, 2).locator("img:visible")).to_have_count(1)
+        expect(output_of(page, 3).get_by_role("slider")).to_be_visible()
+        expect(output_of(page, 3).locator("img:visible")).to_have_count(1)
         page.evaluate("lab.panel.context.save()")
     with opened(context, server, "saved.ipynb") as page:
-        output = output_of(page, 2)
+        output = output_of(page, 3)
         expect(output).to_contain_text("model not found")  # JupyterLab has given up on the widget
         expect(output.get_by_text("model not found")).to_be_hidden()
         expect(output.get_by_text("For its controls, run")).to_be_visible()

@@ -37,8 +37,11 @@ def test_a_copy_shows_every_box_and_formula_and_no_markup(page):
     original = nbformat.read(ROOT / page, as_version=4)
     copy = nbformat.reads(portable_text(BOOK, page, KNOWN), as_version=4)
     nbformat.validate(copy)
-    install, *cells = copy.cells
-    assert is_install_cell(install) and not any(map(is_install_cell, cells))
+    install, *cells = [cell for cell in copy.cells if cell.id != "figures"]
+    assert "%pip install" in install.source
+    assert (page not in HANDOUTS or is_install_cell(install)) and not any(
+        map(is_install_cell, cells)
+    )
     for before, after in zip(original.cells, cells, strict=True):
         assert before.id == after.id
         assert before == after or (before.cell_type == "markdown" and page in CHAPTERS)
@@ -59,7 +62,7 @@ def test_a_copy_shows_every_box_and_formula_and_no_markup(page):
 @pytest.mark.parametrize("page", CHAPTERS)
 def test_with_no_repository_a_copy_says_where_the_library_is_and_links_to_no_file(page):
     copy = nbformat.reads(portable_text(BOOK, page, Repository()), as_version=4)
-    assert is_install_cell(copy.cells[0]) and 'choose "Library"' in copy.cells[0].source
+    assert 'choose "Library"' in copy.cells[0].source
     assert all(link["href"].startswith("https://") for link in rendered(prose(copy))("a"))
 
 

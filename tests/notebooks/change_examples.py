@@ -15,6 +15,7 @@ import os
 import random
 import resource
 import signal
+import sys
 import time
 import traceback
 import warnings
@@ -31,6 +32,7 @@ from notes_lib.display import pictures
 from notes_lib.runtime import MODE_VARIABLE
 
 LIBRARY = str(Path(notes_lib.__file__).parent)
+FIGURES = str(Path(__file__).resolve().parents[2] / "book" / "figures")
 
 
 def check_marks(figure):
@@ -126,7 +128,7 @@ def outcome(chapter, number, changed, rng):
         chapter.run_from(number, changed, rng)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        ours = frames[-1].filename.startswith((LIBRARY, "<cell"))
+        ours = frames[-1].filename.startswith((LIBRARY, FIGURES, "<cell"))
         refused = isinstance(error, ValueError) and ours and frames[-1].line.startswith("raise ")
         cells = [frame for frame in frames if frame.filename.startswith("<cell")]
         where = f" (at {cells[-1].line})" if cells else ""
@@ -164,6 +166,7 @@ def main():
     pictures.LIVE_DPI = 40  # nobody looks at them
     total = Counter()
     for path in arguments.chapters:
+        sys.path.insert(0, str(path.resolve().parent))  # as a kernel does
         chapter, rng = Chapter(path), random.Random(arguments.seed)
         cells = enumerate(chapter.cells)
         changes = [(number, *rng.choice(ways)) for number, cell in cells for ways in edits(cell)]

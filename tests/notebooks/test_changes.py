@@ -10,7 +10,6 @@ import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[2]
-CHAPTERS = sorted(ROOT.glob("book/[0-9][0-9]-*.ipynb"))
 
 
 def change_examples(*arguments):
@@ -19,9 +18,9 @@ def change_examples(*arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
-def test_a_chapter_runs_on_after_a_change(path):
-    result = change_examples("--changes", "3", path)
+@pytest.mark.chapters(sample=["05-vc-dimension"], front_page=False)
+def test_a_chapter_runs_on_after_a_change(chapter):
+    result = change_examples("--changes", "3", chapter)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -50,8 +49,8 @@ def test_each_kind_of_unwelcoming_cell_is_reported(tmp_path):
 @pytest.mark.slow
 def test_a_planted_error_in_the_library_fails_nbval(tmp_path):
     shutil.copytree(ROOT / "src" / "notes_lib", tmp_path / "notes_lib")
-    with (tmp_path / "notes_lib" / "bounds" / "arrangement.py").open("a", encoding="utf-8") as file:
-        file.write("right = labellings\nlabellings = lambda *a: set(sorted(right(*a))[1:])\n")
+    with (tmp_path / "notes_lib" / "bounds" / "split.py").open("a", encoding="utf-8") as file:
+        file.write("right = joint_output\njoint_output = lambda *a: right(*a) + 0.01\n")
     nbval = ["pytest", "-x", "-p", "no:cacheprovider", "--nbval", "--nbval-current-env"]
     result = subprocess.run(
         [sys.executable, "-m", *nbval, ROOT / "book" / "06-composition.ipynb"],
@@ -60,4 +59,4 @@ def test_a_planted_error_in_the_library_fails_nbval(tmp_path):
         text=True,
     )
     assert result.returncode == 1
-    assert "labellings under the small MLP is 5; in the text it is 6" in result.stdout
+    assert "AssertionError: Lemma 6.1 fails" in result.stdout

@@ -9,7 +9,8 @@ import pytest
 from notes_tools.site.folding import is_quiz
 from notes_tools.site.kernel import code_cells, read_notebook
 
-CHAPTERS = sorted(Path(__file__).parents[2].glob("book/[0-9][0-9]-*.ipynb"))
+BOOK = Path(__file__).parents[2] / "book"
+CHAPTERS = sorted(BOOK.glob("[0-9][0-9]-*.ipynb"))
 WIDEST = 79
 
 
@@ -64,8 +65,9 @@ def test_figures_are_used_only_to_draw(chapter):
     modules = {
         alias.asname or alias.name
         for node in imports
-        if "display.figures" in ast.unparse(node)
+        if getattr(node, "module", None) == "figures"
         for alias in node.names
+        if "matplotlib" in (BOOK / "figures" / f"{alias.name}.py").read_text("utf-8")
     }
     drawn = set()
     for node in found:

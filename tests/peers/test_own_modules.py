@@ -25,6 +25,7 @@ from notes_lib import (
     pytorch,
     verify,
 )
+from notes_lib.model.definition import transformer_output
 from notes_lib.model.interface import Undecided
 from notes_lib.model.random import random_transformer
 from notes_lib.pytorch import from_torch, operators, to_torch
@@ -246,7 +247,13 @@ def test_definition_1_as_a_module(alphabet, widths):
     T = random_transformer(3, alphabet, 3, widths, seed=3)
     words = list(all_words(alphabet, 3))
     outputs = to_torch(T)(WORDS if alphabet == "abc" else torch.tensor(words))
-    assert outputs.tolist() == pytest.approx([T.trace(word).output for word in words], abs=1e-13)
+    h, K, Q = (weights.astype(float) for weights in (T.h, T.K, T.Q))
+
+    def E(i, c):
+        return T.encode(i, c).astype(float)
+
+    expected = [transformer_output(word, E, h, K, Q, T.mlp.layers) for word in words]
+    assert outputs.tolist() == pytest.approx(expected, abs=1e-13)
 
 
 def test_there_and_back_again():

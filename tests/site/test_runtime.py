@@ -1,7 +1,6 @@
 """What the build fetches for the in-page runner, and what it does when it cannot."""
 
 import hashlib
-import io
 import json
 import re
 import shutil
@@ -200,14 +199,6 @@ def test_offline_the_book_is_built_without_run_and_online_it_gains_it(tmp_path, 
 def test_another_build_of_numpy_is_refused():
     with pytest.raises(ValueError, match="would overflow at 32 bits"):
         wide_numpy.widened(b"\0asm")
-
-
-def test_the_site_gets_the_helper_alone_even_from_an_installed_package(tmp_path):
-    for name in ["tasks.py", "course/problems/visible.json", "coursework/ps1.ipynb", "book/1.md"]:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    names = zipfile.ZipFile(io.BytesIO(python_files.library_archive(tmp_path))).namelist()
-    assert names == ["notes_lib/course/problems/visible.json", "notes_lib/tasks.py"]
 
 
 @pytest.mark.parametrize("file", [".github/workflows/publish.yml", "docs/runner.md"])

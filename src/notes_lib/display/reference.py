@@ -47,6 +47,7 @@ def arguments(function: Any) -> list[str]:
             listed.append("*")
         text = str(parameter.replace(annotation=parameter.empty))
         text = re.sub(r"<object object at \w+>", "...", text)  # a default that means "not given"
+        text = re.sub(r"<function (\w+) at \w+>", r"\1", text)
         if parameter.kind is parameter.POSITIONAL_ONLY:
             listed = [*listed[:-1], text, "/"]
         elif text != "self":

@@ -9,7 +9,24 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["ACCEPT","ALICE","AMBER","BOB","DASHES","GREY","INK","MARKERS","PALE","PURPLE","SKY","SMALL","WIDTH","figure","styled","widen"]
+__all__ = [
+    "ACCEPT",
+    "ALICE",
+    "AMBER",
+    "BOB",
+    "DASHES",
+    "GREY",
+    "INK",
+    "MARKERS",
+    "PALE",
+    "PURPLE",
+    "SKY",
+    "SMALL",
+    "WIDTH",
+    "figure",
+    "styled",
+    "widen",
+]
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")

@@ -1,6 +1,6 @@
 """Definition 1, as it is printed. Every other way of evaluating a transformer is tested against it.
 
-It checks nothing, and computes in whatever numbers it is given: floats round, and overflow on a
+It checks nothing, and computes in the numbers that it is given: floats round, and overflow on a
 large score. `OneLayerTransformer` checks its input and gives the answer over the real numbers.
 """
 

@@ -9,11 +9,17 @@ import numpy as np
 
 from notes_lib.words import shown
 
+__all__ = ["as_rational"]
+
 Rational = int | Fraction
 
 
 def as_rational(value: Any, name: str) -> Rational:
-    """The exact value of an int, Fraction or float."""
+    """The exact value of an int, Fraction or float. `name` says in an error what the value is.
+
+    >>> as_rational(0.75, "the weight")
+    Fraction(3, 4)
+    """
     if isinstance(value, int | np.integer | np.bool_):
         return int(value)
     if isinstance(value, Fraction):

@@ -28,6 +28,8 @@ from notes_lib.words import (
     shown,
 )
 
+__all__ = ["GeneralTransformer"]
+
 PRECISIONS = (64, 256, 1024, 4096)
 BATCH_SCORES = 2**20
 

@@ -18,6 +18,8 @@ from notes_lib.networks.training import Parameters
 from notes_lib.networks.transformer import encoder_layer
 from notes_lib.runtime import progress, refuse_above
 
+__all__ = ["Reading", "read", "stored"]
+
 REPOSITORY = "google-bert/bert-base-uncased"
 LAYERS = HEADS = 12
 LONGEST = 256  # BERT itself reads 512 tokens, but the weights on those would fill 300 MB

@@ -24,6 +24,8 @@ from notes_lib.runtime import progress
 from notes_lib.tasks import alphabet_of, comp
 from notes_lib.verification.verifier import verify
 
+__all__ = ["DIMENSIONS", "Run", "load_runs", "load_verdicts"]
+
 RESULTS = Path(__file__).parent / "data" / "comp_sweep.csv"
 VERDICTS = RESULTS.with_name("comp_verdicts.csv")
 LENGTHS = (4, 8, 16, 32, 64, 128)

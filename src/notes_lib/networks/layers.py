@@ -11,6 +11,18 @@ from notes_lib.networks.training import Parameters
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = [
+    "feed_forward",
+    "layer_norm",
+    "linear",
+    "multi_head_attention",
+    "new_feed_forward",
+    "new_heads",
+    "new_norm",
+    "side_by_side",
+    "softmax",
+]
+
 Array = Any  # a NumPy array, or autograd's stand-in for one while a gradient is being taken
 
 EPSILON = 1e-12  # keeps layer norm defined on a constant row; the value is BERT's
@@ -68,6 +80,7 @@ def side_by_side(Z: Array) -> Array:
 
 
 def linear(layer: Parameters, X: Array) -> Array:
+    """Apply a linear layer to each row x, which gives xW + b."""
     return X @ layer["W"] + layer["b"]
 
 
@@ -128,6 +141,7 @@ def new_heads(rng: Any, d_model: int, heads: int) -> Parameters:
 
 
 def new_feed_forward(rng: Any, d_model: int, d_ff: int) -> Parameters:
+    """Random weights for `feed_forward`, with `d_ff` neurons."""
     return [new_linear(rng, d_model, d_ff), new_linear(rng, d_ff, d_model)]
 
 

@@ -9,16 +9,18 @@ from notes_lib.networks.training import Parameters
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = ["new_cell", "new_seq2seq", "read_both", "rnn", "seq2seq", "seq2seq_with_attention"]
+
 EMBEDDING_WIDTH = 16
 MAX_STATE = 1024
 
 
 def rnn(cell: Parameters, X: Array, state: Array) -> Array:
     """The state after each row of X."""
-    inputs, W = X @ cell["U"] + cell["b"], cell["W"]
+    inputs = X @ cell["U"] + cell["b"]
     states = []
     for i in range(X.shape[-2]):
-        state = np.tanh(state @ W + inputs[..., i, :])
+        state = np.tanh(state @ cell["W"] + inputs[..., i, :])
         states.append(state[..., None, :])
     return np.concatenate(states, axis=-2)
 
@@ -46,6 +48,7 @@ def seq2seq_with_attention(
     sources: Array,
     inputs: Array,
 ) -> tuple[Array, Array]:
+    """Each position's logits, and its attention weights on the source."""
     encoded, decoded = read_both(net, sources, inputs)
     scores = decoded @ net["score"] @ np.swapaxes(encoded, -1, -2)
     weights = softmax(scores)

@@ -13,6 +13,18 @@ from notes_lib.networks.layers import Array
 from notes_lib.networks.training import Parameters, adam, gradient_at
 from notes_lib.runtime import progress
 
+__all__ = [
+    "Model",
+    "Vocabulary",
+    "exact_match",
+    "fit",
+    "forced_match",
+    "greedy_decode",
+    "part_of",
+    "sample_part",
+    "shift_right",
+]
+
 SPECIAL = ("<pad>", "<start>", "<end>")
 PAD, START, END = range(3)
 STEPS_BETWEEN_TESTS = 50
@@ -106,6 +118,7 @@ class Model:
     parameters: Parameters
 
     def __call__(self, sources: Array, inputs: Array) -> tuple[Array, Array]:
+        """The logits for the decoder's inputs, and the attention weights on the sources."""
         return self.forward(self.parameters, sources, inputs)
 
     def __repr__(self) -> str:

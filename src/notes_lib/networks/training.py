@@ -8,9 +8,9 @@ from autograd import grad
 
 from notes_lib.words import as_count
 
-Parameters = Any  # an array, or nested dicts, lists and tuples of arrays
+__all__ = ["count_parameters", "schedule"]
 
-MAX_STEPS = 20_000  # the most that a chapter's network may be asked to train for
+Parameters = Any  # an array, or nested dicts, lists and tuples of arrays
 
 # Adam keeps two running averages. Each step keeps one share of the old, and adds one of the new.
 MEAN_KEPT, MEAN_ADDED = 0.9, 0.1

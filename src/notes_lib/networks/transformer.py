@@ -23,11 +23,25 @@ from notes_lib.networks.training import Parameters
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
+__all__ = [
+    "causal_mask",
+    "decoder_layer",
+    "embed",
+    "encoder_layer",
+    "new_decoder_layer",
+    "new_encoder_layer",
+    "new_transformer",
+    "padding_mask",
+    "transformer",
+]
+
 MAX_WEIGHTS = 10**8
 
 
 def embed(table: Array, tokens: Array) -> Array:
-    n, d = tokens.shape[-1], table.shape[-1]
+    """Each token's row of the table, scaled, plus its position's encoding."""
+    n = tokens.shape[-1]
+    d = table.shape[-1]
     return table[tokens] * np.sqrt(d) + positional_encoding(n, d)
 
 
@@ -47,6 +61,7 @@ def encoder_layer(
     mask: Array = None,
     activation: Callable = relu,
 ) -> tuple[Array, Array]:
+    """Self-attention, then the feed-forward layer. Gives the weights too."""
     first, second = layer["norms"]
     Z, weights = multi_head_attention(layer["self"], X, X, mask)
     X = layer_norm(first, X + Z)
@@ -61,6 +76,7 @@ def decoder_layer(
     own_mask: Array,
     source_mask: Array,
 ) -> tuple[Array, Array]:
+    """Self-attention, cross-attention, then the feed-forward layer."""
     first, second, third = layer["norms"]
     Z, _ = multi_head_attention(layer["self"], Y, Y, own_mask)
     Y = layer_norm(first, Y + Z)
@@ -87,6 +103,7 @@ def transformer(
 
 
 def new_encoder_layer(rng: Any, d_model: int, heads: int, d_ff: int) -> Parameters:
+    """Random weights for `encoder_layer`."""
     return {
         "self": new_heads(rng, d_model, heads),
         "ffn": new_feed_forward(rng, d_model, d_ff),

@@ -290,9 +290,3 @@ def run_chapter(read, address):
             yield reader
 
     return run
-
-
-def pytest_generate_tests(metafunc):
-    if "chapter" in metafunc.fixturenames:
-        chapters = [*sorted(ROOT.glob("book/[0-9]*.ipynb")), ROOT / "book" / "index.ipynb"]
-        metafunc.parametrize("chapter", chapters, ids=lambda path: path.stem)

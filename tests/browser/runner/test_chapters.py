@@ -4,6 +4,8 @@ import gzip
 import tomllib
 from pathlib import Path
 
+import pytest
+
 TRY_IT = tomllib.loads((Path(__file__).parents[2] / "notebooks/try_it.toml").read_text("utf-8"))
 TASK, WEIGHTS = "7d49db56", "bd7a7271"  # in Chapter 14's workbench
 # What a cell prints, and an explorer's sentence. Captions do not count.
@@ -36,6 +38,7 @@ def try_it(reader, entry):
     return said
 
 
+@pytest.mark.chapters()
 def test_a_chapter_prints_its_outputs_and_answers_each_try_it(chapter, run_chapter):
     with run_chapter(chapter) as reader:
         assert reader.page.locator(".run-note").all_text_contents() == []

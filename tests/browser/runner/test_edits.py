@@ -67,7 +67,7 @@ def test_version_1_opens_whole_even_in_a_changed_edition(read, small):
 @pytest.mark.parametrize(
     "text, said",
     [
-        ('{"version": 2, "future": "x = 1"}', "later edition"),
+        ('{"version": 999, "future": "x = 1"}', "later edition"),
         (VERSION_1[:99], "damaged"),
         ('{"version": 1, "cells": {"base": 3}}', "damaged"),
     ],

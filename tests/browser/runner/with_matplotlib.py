@@ -32,6 +32,7 @@ def move(explorer):
     explorer.locator(".frames[aria-busy=false]").wait_for()
 
 
+@pytest.mark.chapters()
 def test_every_figure_draws_and_every_explorer_redraws(chapter, run_chapter):
     with run_chapter(chapter) as reader:
         for figure in reader.page.locator(".runnable figure:is(.still, .explorer)").all():

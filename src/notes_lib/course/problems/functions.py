@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from importlib.resources import files
 from typing import Any
 
@@ -59,17 +59,16 @@ class CodeProblem:
 
     def solution(self) -> Callable[..., Any]:
         """The reference solution, from the plugin that an instructor's copy of the package has."""
-        return _solutions()(self)
+        for plugin in _solution_plugins():
+            with suppress(ModuleNotFoundError):
+                return plugin.load()(self)
+        raise ValueError(
+            "only the visible inputs can be checked here: other batches need the solutions, which "
+            "the student edition does not hold. An instructor who sees this should install the "
+            "package again"
+        )
 
 
 @cache
-def _solutions() -> Callable[[CodeProblem], Callable[..., Any]]:
-    """Load the plugin's function that gives each problem's reference solution."""
-    for plugin in entry_points(group=SOLUTIONS_PLUGIN):
-        with suppress(ModuleNotFoundError):
-            return plugin.load()
-    raise ValueError(
-        "only the visible inputs can be checked here: other batches need the solutions, which "
-        "the student edition does not hold. An instructor who sees this should install the "
-        "package again"
-    )
+def _solution_plugins() -> EntryPoints:
+    return entry_points(group=SOLUTIONS_PLUGIN)

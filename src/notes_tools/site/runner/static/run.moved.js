@@ -16,6 +16,8 @@ window.notesMigrated = (() => {
   // An import of names from a package, in brackets or on one line, with its indentation.
   const FROM_IMPORT = /^([ \t]*)from +(notes_lib[\w.]*) +import\b *(\([^)]*\)|[\w, ]*\w)/gm;
   const DOTTED_NAME = /(?<![\w.])notes_lib\.\w+\.\w+/g;
+  // Chapter 13 read the digits of a string as characters, for which the string must now be a list.
+  const DIGITS_AS_CHARACTERS = /as_word\(("[^"\n]*"|'[^'\n]*')(?=, \["0", "1"\]\))/g;
 
   /** The statement that imports a moved module as `item` did, such as "french as fr". */
   function importOf(module, item) {
@@ -36,7 +38,10 @@ window.notesMigrated = (() => {
   }
 
   const migrated = (code) =>
-    code.replace(FROM_IMPORT, splitImport).replace(DOTTED_NAME, (name) => MOVED.get(name) ?? name);
+    code
+      .replace(FROM_IMPORT, splitImport)
+      .replace(DOTTED_NAME, (name) => MOVED.get(name) ?? name)
+      .replace(DIGITS_AS_CHARACTERS, "as_word(list($1)");
 
   /** An edit or an earlier text of version 1, as version 2 has it. Only code is changed. */
   return (entry) => {

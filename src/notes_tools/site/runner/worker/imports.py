@@ -72,7 +72,7 @@ class Finder:
         self.can_draw = "matplotlib" in wheels
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        """Fetch a module's wheel, or put off or stand in for what draws. None leaves it to Python."""
+        """Fetch a module's wheel, or put off or stand in for what draws. None leaves it be."""
         if name in self.wheels:
             self._install(self.wheels[name])
             return None

@@ -3,7 +3,7 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notes_lib.bounds.staircase import staircase_partition
+from figures.staircase import staircase_partition
 
 numbers = st.lists(st.integers(-6, 6), max_size=14)
 

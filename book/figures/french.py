@@ -7,9 +7,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from notes_lib.networks.sequences import (
-    Batch,
     Model,
     Vocabulary,
     fit,
@@ -17,11 +17,12 @@ from notes_lib.networks.sequences import (
     greedy_decode,
     sample_part,
 )
-from notes_lib.networks.training import MAX_STEPS, schedule
+from notes_lib.networks.training import schedule
 from notes_lib.networks.transformer import new_transformer, transformer
 from notes_lib.runtime import refuse_above
 
 BATCH_SIZE = 32
+MAX_STEPS = 20_000
 VALIDATION_SIZE = 400
 MAX_WORDS = 50  # in a sentence to translate
 
@@ -110,7 +111,7 @@ def sample(part: str, count: int, rng: random.Random) -> list[str]:
     return sample_part(part, count, draw)
 
 
-def batch(sentences: Sequence[str]) -> Batch:
+def batch(sentences: Sequence[str]) -> tuple[NDArray, NDArray]:
     """The English sentences and their right translations, as rows of token numbers."""
     sources = ENGLISH.encode([words_of(sentence) for sentence in sentences])
     targets = FRENCH.encode([reference(sentence).split() for sentence in sentences], end=True)

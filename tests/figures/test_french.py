@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from notes_lib.networks import french, sequences
+from figures import french
+from notes_lib.networks import sequences
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+from figures.arrangement import count_cells, labellings, switches
 from notes_lib import MLP, OneLayerTransformer, comp_transformer
-from notes_lib.bounds.arrangement import count_cells, labellings, switches
 from notes_lib.bounds.counting import labelling_bound, layer_bound
 from notes_lib.bounds.phi import phi
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from notes_lib.networks import reversal
+from figures import reversal
 
 
 @pytest.fixture(scope="module")

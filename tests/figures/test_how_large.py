@@ -1,7 +1,7 @@
 import numpy as np
 
+from figures.how_large import fold_digits, fold_values
 from notes_lib import comp, comp_transformer
-from notes_lib.display.figures.how_large import fold_digits, fold_values
 from notes_lib.words import all_words
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
+from figures import composition
 from notes_lib import MLP, OneLayerTransformer
-from notes_lib.display.figures import composition
 
 
 def test_cells_are_cut_and_labelled():

@@ -1,14 +1,13 @@
-"""The task of chapter 1: read a string of digits, and write it backwards."""
+"""The task of Chapter 1: read a string of digits, and write it backwards."""
 
 import random
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from notes_lib.networks.layers import Array
 from notes_lib.networks.recurrent import new_seq2seq, seq2seq, seq2seq_with_attention
 from notes_lib.networks.sequences import (
-    Batch,
     Model,
     Vocabulary,
     exact_match,
@@ -17,7 +16,7 @@ from notes_lib.networks.sequences import (
     sample_part,
     shift_right,
 )
-from notes_lib.networks.training import MAX_STEPS, schedule
+from notes_lib.networks.training import schedule
 from notes_lib.runtime import refuse_above
 from notes_lib.words import as_count
 
@@ -25,6 +24,7 @@ DIGITS = Vocabulary("0123456789")
 LENGTHS = range(3, 13)  # those seen in training
 LONGEST = 100
 BATCH_SIZE = 32
+MAX_STEPS = 20_000
 
 
 def sample(part: str, count: int, n: int, rng: random.Random) -> list[str]:
@@ -39,7 +39,7 @@ def example(n: int) -> str:
     return sample("test", 1, n, random.Random(n))[0]
 
 
-def batch(strings: Sequence[str]) -> Batch:
+def batch(strings: Sequence[str]) -> tuple[NDArray, NDArray]:
     """The strings and their reversals, as rows of token numbers."""
     sources = DIGITS.encode(strings)
     targets = DIGITS.encode([string[::-1] for string in strings], end=True)
@@ -72,7 +72,7 @@ def run(model: Model, digits: str) -> str:
     return "".join(DIGITS.decode(written[0]))
 
 
-def alignment(model: Model, digits: str) -> Array:
+def alignment(model: Model, digits: str) -> NDArray:
     """The model's attention weights as it is led through the right reversal of the digits.
 
     Row i holds the weights on the source when the i-th digit of the reversal is due.
@@ -92,7 +92,7 @@ def mirror_weight(model: Model, n: int) -> float:
     return float(np.mean(on_due_digits))
 
 
-def _sources(digits: str) -> Array:
+def _sources(digits: str) -> NDArray:
     """Check a string of digits, and encode it as a batch of one row."""
     if not isinstance(digits, str):
         raise ValueError(f'the digits must be a string such as "314", not {digits!r}')
