@@ -170,11 +170,11 @@ def fit(
     model: Model,
     next_batch: Callable[[], Batch],
     rates: Sequence[float],
-    good_enough: Callable[[Model], bool] = lambda model: False,
+    good_enough: Callable[[Model], bool] | None = None,
 ) -> Model:
     """Train the model with Adam, on a fresh batch for each learning rate, and return the result.
 
-    Now and then `good_enough` is asked whether to stop early.
+    Now and then `good_enough(model)`, if it is given, is asked whether to stop early.
     """
     forward = model.forward
 
@@ -184,6 +184,6 @@ def fit(
     steps = adam(gradient, model.parameters, rates)
     for step, parameters in enumerate(progress(steps, "Training", len(rates)), start=1):
         model = Model(forward, parameters)
-        if step % STEPS_BETWEEN_TESTS == 0 and good_enough(model):
+        if good_enough and step % STEPS_BETWEEN_TESTS == 0 and good_enough(model):
             break
     return model
