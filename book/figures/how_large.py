@@ -26,7 +26,8 @@ THOUSANDS = "{x:,.0f}"
 @style.styled
 def one_more_line() -> Figure:
     """Three lines make seven cells; a fourth crosses four of them."""
-    old, new = [(1.6, 1.2), (-1.6, 1.2), (0.0, -1.0)], (0.55, 0.2)  # slopes and intercepts
+    old = [(1.6, 1.2), (-1.6, 1.2), (0.0, -1.0)]  # slopes and intercepts
+    new = (0.55, 0.2)
     x = np.array([-3.5, 3.0])
     fig, axes = style.figure(1, 2, height=2.8, gridspec_kw={"wspace": 0.1})
     for ax in axes:

@@ -65,7 +65,8 @@ def _stack(ax: Axes, x: float, sublayers: Sequence[tuple[str, str]], side: int) 
         box(ax, (x, centre), name, PART, fill)
         arrow(ax, (x, centre - 0.17), (x, centre - 0.38))
         box(ax, (x, centre - 0.52), "add, then layer norm", (PART[0], 0.28), "white")
-        outside, fork, join = x + side * 1.24, centre + 0.35, centre - 0.52
+        outside = x + side * 1.24
+        fork, join = centre + 0.35, centre - 0.52
         arrow(ax, (x, fork), (outside, fork), (outside, join), (x + side * 1.1, join))
         y = centre - 0.66
     top, bottom = 5.48, y - 0.14

@@ -63,7 +63,7 @@ def assert_is_the_whole_book(folder, repository):
     static = repository / "src" / "notes_tools" / "site" / "static"
     assert all((site / "_static" / f.relative_to(static)).is_file() for f in visible_files(static))
     # Binder cannot run a book that has no repository, so there must be no button.
-    assert not any("btn-binder" in html for html in pages.values())
+    assert not any("mybinder.org/v2" in html for html in pages.values())
 
 
 def test_the_wheel_holds_the_package_and_its_licences_and_nothing_else(wheel, repository):

@@ -107,6 +107,16 @@ def test_a_single_wrong_word_is_found_where_floats_fail(trouble):
     assert np.argwhere(shattering_table(T, comp) != all_labellings(4)).tolist() == [[0b1011, 1]]
 
 
+def test_the_table_of_a_subclass_is_certified_too():
+    class Logged(OneLayerTransformer):
+        def __call__(self, word):
+            return super().__call__(word)
+
+    T = flawed(lookup_transformer(4), (2, 3, 3, 3), shift=10**20)
+    logged = Logged(T.n, T.alphabet, T.encode, T.h, T.K, T.Q, T.mlp)
+    assert (shattering_table(logged, comp) == all_labellings(3)).all()
+
+
 def test_floats_alone_would_miss_the_planted_word():
     word = comp_word(2, "1011")
     T = flawed(lookup_transformer(5), word, margin=TEN**-30)

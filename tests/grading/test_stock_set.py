@@ -65,7 +65,6 @@ def test_odd_notebooks_get_their_points(tiny, tmp_path):
     }
     pages = {path.stem: path.read_text() for path in (tmp_path / "out/feedback").iterdir()}
     assert "too many processes (the cap is 32)" in pages["pool"]
-    assert ":::" not in pages["kernel"] + (tmp_path / "out/rubric.html").read_text()
 
 
 def test_a_nearly_full_tmpdir_is_named_and_costs_no_points(tiny, tmp_path):

@@ -1,4 +1,4 @@
-"""Every evaluator of Definition 1, against the ten lines that Chapter 4 prints."""
+"""Every evaluator of Definition 1, against the function that Chapter 4 prints."""
 
 import math
 from decimal import Decimal, localcontext

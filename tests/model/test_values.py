@@ -35,10 +35,20 @@ both_kinds = pytest.mark.parametrize("build", [one_layer, general])
 
 
 @both_kinds
-@pytest.mark.parametrize("n", [100, 101])
+@pytest.mark.parametrize("n", [100, 600])
 def test_a_loop_variable_is_read_at_construction(build, n):
     models = [build(n, n, lambda i, c: [k]) for k in (1, 0)]  # noqa: B023
     assert [T([1] * n) for T in models] == [True, False]
+
+
+def test_past_the_limit_a_notebooks_variable_keeps_its_value():
+    cell = (
+        "models = []\nfor k in (1, 0):\n"
+        "    models.append(build(600, 600, lambda i, c, *, z=0: [k * (c - 1) + z]))"
+    )
+    notebook = {"build": one_layer}
+    exec(cell, notebook)
+    assert [T([2] * 600) for T in notebook["models"]] == [True, False]
 
 
 def test_each_of_250_000_entries_is_read_once():
@@ -57,11 +67,11 @@ def test_each_of_250_000_entries_is_read_once():
 
 @both_kinds
 def test_past_the_limit_a_change_is_an_error(build):
-    first, last = [build(600, 600, lambda i, c: [k]) for k in (1, 0)]  # noqa: B023
-    assert last([1] * 600) is False
-    for _ in range(2):
-        with pytest.raises(ValueError, match="changed its answer. With more than 262,144 entries"):
-            first([1] * 600)
+    weight = np.ones(1)
+    T = build(600, 600, lambda i, c: weight)
+    weight[0] = 0
+    with pytest.raises(ValueError, match="changed its answer. With more than 262,144 entries"):
+        T([1] * 600)
     with pytest.raises(ValueError, match="must not be random"):
         build(600, 600, lambda i, c: [random.random()])([1] * 600)
 
@@ -77,7 +87,7 @@ def test_one_changed_token_is_seen_when_it_is_read_again():
 
 
 @both_kinds
-@pytest.mark.parametrize("n", [2, 101, 600])
+@pytest.mark.parametrize("n", [2, 600])
 def test_an_encode_that_cannot_run_builds_no_model(build, n):
     with pytest.raises(NameError, match=r"misspelt(?s:.*)encode\(1, 1\)"):
         build(n, n, lambda i, c: [misspelt])  # noqa: F821

@@ -22,7 +22,6 @@ REPLACEMENTS = [
 ]
 
 each_entry = pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: f"{e['chapter']}-{e['box']}")
-each_box = pytest.mark.parametrize(("chapter", "box"), LISTED)
 
 
 @cache
@@ -85,21 +84,26 @@ def test_the_answer_is_not_printed_before_the_edit(entry):
     assert all(answer in printed for answer in entry["says"]) == entry.get("unchanged", False)
 
 
-@each_box
-def test_all_that_a_box_quotes_is_in_its_edits_or_is_a_name_in_their_cells(chapter, box):
-    words, edits = words_and_edits(chapter, box)
-    code = "\n".join(cells_of(chapter)[edit["cell"]].source for edit in edits)
-    names = set(re.findall(r"[A-Za-z_]\w*", code))
-    for quoted in set(re.findall(r"`([^`]+)`", words)) - names:
-        gains = [len(places(quoted, e["new"])) - len(places(quoted, e["old"])) for e in edits]
-        assert any(gains), f"no edit adds or removes {quoted}"
+def test_all_that_a_box_quotes_is_in_its_edits_or_is_a_name_in_their_cells():
+    checked = 0
+    for chapter, box in LISTED:
+        words, edits = words_and_edits(chapter, box)
+        code = "\n".join(cells_of(chapter)[edit["cell"]].source for edit in edits)
+        names = set(re.findall(r"[A-Za-z_]\w*", code))
+        for quoted in set(re.findall(r"`([^`]+)`", words)) - names:
+            gains = [len(places(quoted, e["new"])) - len(places(quoted, e["old"])) for e in edits]
+            assert any(gains), f"no edit of {chapter}, {box} adds or removes {quoted}"
+            checked += 1
+    assert checked > 20
 
 
-@each_box
-def test_a_replacement_that_a_box_spells_out_is_what_its_edit_does(chapter, box):
-    words, edits = words_and_edits(chapter, box)
-    for pattern in REPLACEMENTS:
-        for named in pattern.finditer(words):
+def test_a_replacement_that_a_box_spells_out_is_what_its_edit_does():
+    checked = 0
+    for chapter, box in LISTED:
+        words, edits = words_and_edits(chapter, box)
+        for named in (found for pattern in REPLACEMENTS for found in pattern.finditer(words)):
             # There is none for "Set `k` to `6`", where the first quotation names a variable.
-            holding = [edit for edit in edits if places(named["old"], edit["old"])]
-            assert all(replaces(edit, named["old"], named["new"]) for edit in holding), named[0]
+            for edit in (edit for edit in edits if places(named["old"], edit["old"])):
+                assert replaces(edit, named["old"], named["new"]), (chapter, named[0])
+                checked += 1
+    assert checked > 5

@@ -195,9 +195,11 @@ def test_a_server_is_asked_without_the_instructors_password(course, refusal, sta
 
 def test_the_token_goes_to_the_public_repository_and_into_no_message(course, tmp_path):
     with serving(course.host, 401) as (host, tokens), pytest.raises(ValueError) as error:
-        Target(f"http://{host}/absent", "secret", tmp_path / "scratch").connect()
-    assert set(tokens) == {"Basic " + base64.b64encode(b"x-access-token:secret").decode()}
-    assert "must exist" in str(error.value) and "secret\n" not in str(error.value)
+        Target(f"http://{host}/absent", "t0ken-42", tmp_path / "scratch").connect()
+    encoded = base64.b64encode(b"x-access-token:t0ken-42").decode()
+    assert set(tokens) == {f"Basic {encoded}"}
+    said = str(error.value)
+    assert "must exist" in said and "t0ken-42" not in said and encoded not in said
 
 
 def test_a_branch_with_someones_own_work_is_not_erased(course, refusal):

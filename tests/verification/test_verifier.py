@@ -135,6 +135,23 @@ def test_refute_does_not_count_an_unsettled_word_as_right(capsys):
     assert "No error in 7 words" in said and "On another 1, the model cannot settle" in said
 
 
+@pytest.mark.parametrize("search", [verify, refute])
+def test_no_answer_is_not_taken_for_a_rejection(search):
+    class Silent(Opaque):
+        def __call__(self, word):
+            return None
+
+    with pytest.raises(ValueError, match="or raise Undecided; got None"):
+        search(Silent(random_transformer(9, range(1, 10), 1, [2])), comp)
+
+
+def test_close_calls_on_the_words_of_the_proof_leave_steps_for_other_words():
+    T = Opaque(misreading(comp_transformer(30), lambda i, c: (i, c) == (9, 30), 1))
+    T.costs = Costs(certified=1000, in_floats=1)
+    T.float_outputs = lambda words: 1e-9 * T.T.float_outputs(words)
+    assert assert_wrong(T, comp, max_steps=3_000_000)[8] == 30
+
+
 def test_misleading_floats_decide_nothing():
     liar = Opaque(comp_transformer(3))
     liar.float_outputs = lambda words: -liar.T.float_outputs(words)
@@ -200,10 +217,8 @@ def test_a_short_budget_is_kept_and_repeats():
 
 
 def test_overlapping_cases_are_not_counted_twice():
-    T = sum2_transformer(2)
-    verdicts = [verify(T, sum2, max_steps=steps) for steps in range(100, 3000, 50)]
-    assert {verdict.status for verdict in verdicts} == {"undecided", "correct"}
-    assert all((v.covered == 25) == (v.status == "correct") for v in verdicts)
+    verdict = verify(sum2_transformer(30), sum2, max_steps=500_000)
+    assert (verdict.status, verdict.covered) == ("undecided", 61**29)  # one position holds 0
 
 
 def test_an_interrupt_gives_what_was_covered():

@@ -20,6 +20,7 @@ from notes_lib.model.interface import (
     MAX_STEPS,
     Model,
     Undecided,
+    answer_by,
     require_model,
 )
 from notes_lib.model.transformer import OneLayerTransformer, is_definition_1, require_transformer
@@ -61,8 +62,9 @@ def shattering_table(T: OneLayerTransformer, task: Task) -> NDArray:
     refuse_above(MOST_POINTS, reduction.m, "points in a table of all labellings")
     rows = []
     for batch in search_proof(T, reduction):
-        for row, column in np.argwhere(~batch.certain):
-            batch.answers[row, column] = T(batch.word(row, column))
+        is_proved = batch.certain & is_definition_1(T)  # for a subclass, floats only guess
+        for row, column in np.argwhere(~is_proved):
+            batch.answers[row, column] = answer_by(T, batch.word(row, column))
         rows.append(batch.answers)
     return np.vstack(rows)
 
@@ -124,7 +126,7 @@ def refute(
                 close_calls -= to_settle
             for word in batch.suspects(to_settle):
                 try:
-                    answer = T(word)
+                    answer = answer_by(T, word)
                 except Undecided:
                     ties += 1
                     continue

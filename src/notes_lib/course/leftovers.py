@@ -299,7 +299,8 @@ class Watch:
 
     def _changed(self, running: Running) -> set[str]:
         """The names that are new, or stand for another object, since the cell started."""
-        before, now = running.before, self._variables()
+        before = running.before
+        now = self._variables()
         return {name for name in now if name not in before or before[name] is not now[name]}
 
     def _statements(self, info: Any) -> list[Statement]:

@@ -1,7 +1,8 @@
 """The encoding E(i, letter) as a value: a model never gives two different vectors for one token.
 
 A reader's function is read into a table at once, and then let go. If the table would be too large,
-tokens are read as they are needed, and a token whose vector has changed is an error.
+tokens are read as they are needed, from a copy of the function with its variables fixed. A token
+whose vector changes all the same is an error.
 """
 
 import pickle
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from itertools import product
+from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -67,15 +69,14 @@ class Encoding:
         self._encode = encode
         self._table: np.ndarray | None = None
         self._digests: dict[tuple[int, Letter], bytes] = {}  # of the vectors read without a table
-        if self.formula:
-            return
         if not callable(encode):
             name = f"the encoding table (the model has d = {d})"
             self._keep(exact_array(encode, name, self._shape, entry))
-        elif self._size <= MAX_READ_AT_ONCE:
+        elif self._size <= MAX_READ_AT_ONCE and not self.formula:
             self._keep(self._tabulate(self._read))
         else:
             self(1, alphabet[0])  # so that a function which cannot run fails here
+            self._encode = _with_variables_fixed(encode)
 
     def __call__(self, i: int, letter: Letter) -> np.ndarray:
         """The vector of a token that is known to be one of the model's."""
@@ -133,5 +134,28 @@ class Encoding:
             raise ValueError(
                 f"encode({i}, {shown(letter)}) has changed its answer. With more than "
                 f"{MAX_READ_AT_ONCE:,} entries it is read as needed, so it must not be random or "
-                "use a variable that changes; or pass a table of shape (n, letters, d)"
+                "read data that changes; or pass a table of shape (n, letters, d)"
             )
+
+
+def _with_variables_fixed(function: Callable) -> Callable:
+    """Copy a Python function, so that a later assignment to one of its variables does not reach it.
+
+    Python looks a variable up at each call. Without this, all the models that a loop builds would
+    get the loop's last value.
+    """
+    if not isinstance(function, FunctionType):
+        return function
+    variables = dict(function.__globals__)
+    closure = tuple(map(_copy_of_cell, function.__closure__ or ()))
+    fixed = FunctionType(function.__code__, variables, None, function.__defaults__, closure)
+    fixed.__kwdefaults__ = function.__kwdefaults__
+    return fixed
+
+
+def _copy_of_cell(cell: CellType) -> CellType:
+    """Copy a closure's variable. One that has no value yet stays without one."""
+    try:
+        return CellType(cell.cell_contents)
+    except ValueError:
+        return CellType()

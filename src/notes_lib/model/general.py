@@ -111,11 +111,15 @@ class GeneralTransformer:
 
     @property
     def costs(self) -> Costs:
-        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
-        tokens = self.n + 1
+        """Estimate the microseconds that one word takes, `certified` and `in_floats`.
+
+        `verify` spends its budget by these numbers. The factors are rough costs of one operation.
+        """
+        tokens = self.n + 1  # with the reading token
         d = self.d
         heads = [len(layer.heads) for layer in self.layers]
-        scores = tokens**2 * sum(heads[:-1]) + tokens * sum(heads[-1:])  # one query at the last
+        # In the last layer only the reading token asks a query. In the others, every token does.
+        scores = tokens**2 * sum(heads[:-1]) + tokens * sum(heads[-1:])
         for_heads = sum(heads) * (6 * d * d + tokens * d)
         for_tokens = (3 * d + 15 + 2 * self.neurons) * tokens
         return Costs(

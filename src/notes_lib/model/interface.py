@@ -55,6 +55,14 @@ def require_model(T: Any) -> None:
         )
 
 
+def answer_by(T: Model, word: WordLike) -> bool:
+    """The model's certified answer. One that is not True or False is refused, not taken for no."""
+    answer = T(word)
+    if answer not in (True, False):
+        raise ValueError(f"a model must answer True or False, or raise Undecided; got {answer!r}")
+    return bool(answer)
+
+
 def guessed_outputs(T: Model, words: Sequence[WordLike] | np.ndarray) -> np.ndarray:
     """The model's outputs in floats, to guide a search. Where floats fail, the guess is 0."""
     try:

@@ -37,7 +37,7 @@ class OneLayerTransformer:
     of shape (n, letters, d). `h`, `K` and `Q` are zero if left out, which makes attention uniform.
     Weights may be ints, Fractions or floats, and cannot be changed afterwards. A function with at
     most 262,144 entries is read at once. A larger one is read as its tokens are needed, so it must
-    not use a variable that changes.
+    not be random, or read an array that changes later.
 
     The attributes `n`, `d`, `alphabet`, `encoding`, `h`, `K`, `Q` and `mlp` hold the parts, and `u`
     is the vector KᵀQh of Proposition 4.1. `encoding.table()` lists all the vectors.
@@ -107,7 +107,10 @@ class OneLayerTransformer:
 
     @property
     def costs(self) -> Costs:
-        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
+        """Estimate the microseconds that one word takes, `certified` and `in_floats`.
+
+        `verify` spends its budget by these numbers.
+        """
         weights = sum(W.size for W, _ in self.mlp.layers)
         return Costs(
             certified=50 + self.n * (4 + self.d // 4) + weights // 8,

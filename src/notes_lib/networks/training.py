@@ -21,7 +21,7 @@ LEAST_SPREAD = 1e-9  # prevents a division by zero
 def flatten(parameters: Parameters) -> tuple[np.ndarray, Callable[[Any], Parameters]]:
     """All the numbers as one vector, and the function that puts such a vector back into shape.
 
-    autograd has one too, but it walks the whole nest again at every level, which slows training.
+    autograd's own `flatten` walks the whole nest again at every level, which slows training.
     """
     arrays = list(_arrays(parameters))
     ends = np.cumsum([array.size for array in arrays])

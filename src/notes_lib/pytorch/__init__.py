@@ -70,7 +70,10 @@ class ImportedModel:
 
     @property
     def costs(self) -> Costs:
-        """The steps that `verify` counts for one word: `certified`, and `in_floats`."""
+        """Estimate the microseconds that one word takes, `certified` and `in_floats`.
+
+        `verify` spends its budget by these numbers.
+        """
         return Costs(*self._runner.microseconds)
 
     def __call__(self, word: WordLike) -> bool:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from notes_lib.bounds.proof_search import search_proof
-from notes_lib.bounds.reductions import reductions_within
+from notes_lib.bounds.reductions import Reduction, reductions_within
 from notes_lib.model.interface import (
     MAX_SEARCH_LENGTH,
     MAX_STEPS,
     Model,
     Undecided,
+    answer_by,
     guessed_outputs,
     require_model,
 )
@@ -190,18 +191,26 @@ class _Job:
             pass
 
     def _try_words_of_proofs(self, seed: int) -> None:
-        """Spend up to half of the remaining budget on the words of Theorem 1 or 2."""
+        """Spend about half of the remaining budget on the words of Theorem 1 or 2."""
         reductions = reductions_within(self.task, self.T.n, self.T.alphabet)
-        steps = self.budget.left // 2
+        half = self.budget.left // 2
         for reduction in reductions:
-            labellings = steps // (len(reductions) * reduction.m * self.costs.in_floats)
-            if labellings == 0:
-                continue
-            for batch in search_proof(self.T, reduction, most=labellings, seed=seed):
-                self.budget.spend(batch.labellings.size * self.costs.in_floats)
-                for word in batch.suspects(most_close_calls=SUSPECTS_PER_BATCH):
-                    self._certify(word)
-                self.hunted += batch.labellings.size
+            self._try_words_of(reduction, half // len(reductions), seed)
+
+    def _try_words_of(self, reduction: Reduction, steps: int, seed: int) -> None:
+        """Search one family of words, and stop after the batch in which `steps` are spent."""
+        per_labelling = reduction.m * self.costs.in_floats
+        if per_labelling > self.budget.left:
+            return
+        end = self.budget.spent + steps
+        most = max(1, steps // per_labelling)
+        for batch in search_proof(self.T, reduction, most=most, seed=seed):
+            self.budget.spend(batch.labellings.size * self.costs.in_floats)
+            for word in batch.suspects(most_close_calls=SUSPECTS_PER_BATCH):
+                self._certify(word)
+            self.hunted += batch.labellings.size
+            if self.budget.spent >= end:
+                return
 
     def _margins(self, numbers: NDArray) -> NDArray:
         """The float outputs on some words, negated where the task says no.
@@ -225,9 +234,9 @@ class _Job:
         # The last suspect is certified for whatever is left, even if that is less than its cost.
         self.budget.spend(min(cost, max(1, self.budget.left)))
         try:
-            answer = self.T(word)
+            answer = answer_by(self.T, word)
         except Undecided:
             return False
         if answer != answer_of(self.task, word):
-            raise _WrongWord(word, bool(answer))
+            raise _WrongWord(word, answer)
         return True

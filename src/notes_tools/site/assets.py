@@ -128,7 +128,7 @@ def _icons_in_use(site: Path) -> set[int]:
 def write_root_page(app: Sphinx, error: Exception | None) -> None:
     """Write an index.html that redirects to the front page.
 
-    Jupyter Book's own names no icon, so browsers ask for one outside the site.
+    The one that Jupyter Book writes has no icon, so browsers would ask for one outside the site.
     """
     if error or app.builder.name != "html" or app.config.root_doc == "index":
         return

@@ -36,11 +36,11 @@ def build_site(root: Path, matplotlib: str = "", variables: dict[str, str] | Non
 
 
 def build_pdf(root: Path) -> Path:
-    """Build the PDF, and return it."""
+    """Build the PDF, and return its path."""
     for program in ("latexmk", "xelatex"):
         if not shutil.which(program):
             raise ValueError(f"the PDF needs {program}, which comes with TeX Live and MiKTeX")
-    _jupyter_book(read_book(root.resolve()), "latex", {})
+    _jupyter_book(read_book(root.resolve()), "latex", variables={})
     return _typeset(root / "_build" / "latex")
 
 

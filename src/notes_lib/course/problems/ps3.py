@@ -246,13 +246,16 @@ class FaintPair:
 
 
 def faint_pair(student_id: str, course_key: str) -> FaintPair:
-    """Draw a student's instance of Problem 6 of the first handouts.
+    """Draw a student's table of scores, for Problem 6 in the first edition of this set.
 
-    Most scores are from 0 to 2. A few are made loud, and one is made faint.
+    `scores[i][n + c]` is the score of letter c at position i + 1, and most are 0, 1 or 2. The
+    table hides one opposite pair, a faint letter and its loud partner, that attention all but
+    misses. The other loud scores are there to drown that pair, and as decoys.
     """
     draws = Draws(student_id, course_key, "ps3-p6")
     n = 12
-    loud, faint = 4, -1
+    loud = 4
+    faint = -1
     scores = [list(draws.integers(0, 2, 2 * n + 1)) for _ in range(n)]
     letters = [c * draws.choice([-1, 1]) for c in draws.shuffled(range(1, n + 1))]
     quiet, partner, *others = draws.shuffled(range(n))

@@ -136,18 +136,20 @@ class Partners:
                 )
 
     def _hardest_words(self, first: int, terms: list[dict[int, Term]]) -> Iterator[Word]:
-        """The few words that begin with `first` and settle all the others that do.
+        """Yield a few words that begin with `first`. If the model is right on these, it is right
+        on every word that begins so.
 
-        They include the highest sum that must reject and the lowest that must accept.
+        A word is accepted if its terms have a positive sum. So these are the word without the
+        partner that has the highest sum, and for each place of the partner, the lowest sum.
         """
         partner = self.partner[first]
         ranked = [_by_size(row) for row in terms[1:]]
         without_partner = [[c for c in letters if c != partner] for letters in ranked]
         highest = [letters[-1] for letters in without_partner]
-        yield first, *highest
+        yield first, *highest  # which must be rejected
         lowest = [letters[0] for letters in ranked]
         for i in range(len(lowest)):
-            yield first, *lowest[:i], partner, *lowest[i + 1 :]
+            yield first, *lowest[:i], partner, *lowest[i + 1 :]  # which must be accepted
 
 
 def _by_size(terms: dict[int, Term]) -> list[int]:

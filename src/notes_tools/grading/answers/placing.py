@@ -312,11 +312,14 @@ class _Placer:
                 added[side] = [cell for cell in added[side] if id(cell) not in joined]
 
     def _before_next_problem(self, cells: list[Cell]) -> list[Cell]:
-        """Return the cells above the first named one, which belongs to another problem."""
+        """Return the cells above the first named one, which belongs to another problem.
+
+        If no handout has that problem, the cell just above is its question, and is left out too.
+        """
         for number, cell in enumerate(cells):
             if not cell.name:
                 continue
-            if cell.name in self.placed.unknown:  # so its question, just above, looks new too
+            if cell.name in self.placed.unknown:
                 return cells[: max(number - 1, 0)]
             return cells[:number]
         return cells

@@ -98,5 +98,5 @@ def _with_points_of(current: ProblemSet, edition: ProblemSet) -> ProblemSet:
 
     master = adapted(edition.master, current.master)
     released = adapted(edition.released, current.released)
-    solutions = current.solutions | edition.solutions
+    solutions = current.solutions | edition.solutions  # an edition's own fit its tests
     return replace(edition, master=master, released=released, solutions=solutions)

@@ -117,7 +117,10 @@ def trust_anonymous_ids(work: list[Job]) -> None:
 
 
 def trust_unnamed_files(work: list[Job], set_name: str) -> None:
-    """Trust the id typed in a file that is named only for the set, if nobody else typed it."""
+    """Decide whose problems a file such as ps2.ipynb is graded on, as its name has no student.
+
+    The id typed inside is trusted if nobody else typed it. Otherwise the row is flagged.
+    """
     unshared = _ids_typed_once(work)
     for job in work:
         is_unnamed = names_only_the_set(job.file.path, set_name) and not job.file.credited

@@ -5,7 +5,7 @@ import { preview, typeset } from "./maths.js";
 import { Terminal } from "./terminal.js";
 
 function cannotDraw(what) {
-  const binder = document.querySelector(".btn-binder, a[href*='mybinder.org']")?.closest("a");
+  const binder = document.querySelector("a[href*='mybinder.org']");
   const link = binder ? element("a", { href: binder.href }, "Binder") : "Binder";
   const how = " or JupyterLab. Download the notebook to take your edits along.";
   return note(`${what} This site cannot draw, so to see your version use `, link, how);
