@@ -16,7 +16,10 @@ from nbclient import NotebookClient
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 from notes_tools.publishing.scaffold import PARTS
+from notes_tools.site.contents import read_book
 from notes_tools.site.kernel import code_cells, read_notebook
+from notes_tools.site.portable import portable_text
+from notes_tools.site.repository import Repository
 from notes_tools.system import visible_files
 
 ROOT = Path(__file__).parents[2]
@@ -80,7 +83,8 @@ def test_a_downloaded_notebook_runs_alone_with_no_extra(bare, repository, name, 
         argv = [str(bare.prefix / "bin" / "python"), "-m", "ipykernel", "-f", "{connection_file}"]
         kernel_spec = KernelSpec(argv=argv)
 
-    notebook = nbformat.read(repository / "book" / name, as_version=4)
+    download = portable_text(read_book(repository), f"book/{name}", Repository(""))
+    notebook = nbformat.reads(download, as_version=4)
     stored = [
         output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
     ]
@@ -103,7 +107,7 @@ def test_what_every_notebook_imports_needs_no_extra(bare, repository):
     statements = [node for cell in cells for node in ast.parse(cell).body]
     imports = {ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)}
     assert len(imports) > 50
-    bare.run("python", "-c", "\n".join(imports))
+    bare.run("python", "-B", "-c", "\n".join(imports), cwd=repository / "book")
 
 
 def test_the_wheel_writes_and_builds_the_book(installed, wheel, repository, site):

@@ -50,7 +50,8 @@ def test_each_kind_of_unwelcoming_cell_is_reported(tmp_path):
 def test_a_planted_error_in_the_library_fails_nbval(tmp_path):
     shutil.copytree(ROOT / "src" / "notes_lib", tmp_path / "notes_lib")
     with (tmp_path / "notes_lib" / "bounds" / "split.py").open("a", encoding="utf-8") as file:
-        file.write("right = joint_output\njoint_output = lambda *a: right(*a) + 0.01\n")
+        # Too small to show in a printed output, so only the chapter's own check can see it.
+        file.write("right = joint_output\njoint_output = lambda *a: right(*a) + 0.0001\n")
     nbval = ["pytest", "-x", "-p", "no:cacheprovider", "--nbval", "--nbval-current-env"]
     result = subprocess.run(
         [sys.executable, "-m", *nbval, ROOT / "book" / "06-composition.ipynb"],
@@ -59,4 +60,4 @@ def test_a_planted_error_in_the_library_fails_nbval(tmp_path):
         text=True,
     )
     assert result.returncode == 1
-    assert "AssertionError: Lemma 6.1 fails" in result.stdout
+    assert "Lemma 6.1 fails on (1, 1, 1, 1)" in result.stdout
