@@ -40,19 +40,26 @@ def pytest_itemcollected(item):
 
 
 def pytest_generate_tests(metafunc):
-    """Run a test that is marked `chapters` on each. Given a sample, the others wait a week."""
+    """Run a test that is marked `chapters` on each."""
     if marker := metafunc.definition.get_closest_marker("chapters"):
         paths = sorted(ROOT.glob("book/[0-9]*.ipynb"))
         if marker.kwargs.get("front_page", True):
             paths.append(ROOT / "book" / "index.ipynb")
-        names = [path.stem for path in paths]
-        sample = marker.kwargs.get("sample", names)
-        assert set(sample) <= set(names), "the sample names a chapter that the book lacks"
-        cases = [
-            pytest.param(path, id=name, marks=[] if name in sample else pytest.mark.weekly)
-            for path, name in zip(paths, names, strict=True)
-        ]
-        metafunc.parametrize("chapter", cases)
+        metafunc.parametrize("chapter", paths, ids=[path.stem for path in paths])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    """Of a test that is marked `sample`, leave the cases that it does not name to the week."""
+    cases = yield
+    if isinstance(cases, list) and cases and (sample := cases[0].get_closest_marker("sample")):
+        for name in sample.args:
+            is_there = any(name in case.callspec.id for case in cases)
+            assert is_there, f"{cases[0].originalname} has no case {name!r} for its sample"
+        for case in cases:
+            if not any(name in case.callspec.id for name in sample.args):
+                case.add_marker("weekly")
+    return cases
 
 
 class FailEverySkip:

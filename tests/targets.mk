@@ -3,7 +3,7 @@ TEST := .venv-test/bin
 LOCK := .venv-lock/bin
 
 .PHONY: refresh test lint test-peers bench lock lint-publishing
-.PHONY: test-figures test-rest test-install test-lab test-oldest test-newest
+.PHONY: test-figures test-rest test-weekly test-install test-lab test-oldest test-newest
 
 CHAPTERS := $(wildcard book/*.ipynb)
 PROBLEM_SETS := $(wildcard coursework/source/*/*.ipynb)
@@ -18,10 +18,13 @@ MARKED := slow or site or browser or pdf or peers or proofs or adoption
 
 test: lint
 	$(PYTEST) --dist loadfile --nbval --nbval-current-env $(CHAPTERS) $(PROBLEM_SETS)
-	$(PYTEST) --dist worksteal --doctest-modules src tests --ignore tests/peers -m "not ($(MARKED))"
+	$(PYTEST) --dist worksteal --doctest-modules src tests --ignore tests/peers -m "not ($(MARKED) or weekly)"
 
 test-rest: .venv-test/ready-peers
-	$(PYTEST) --dist loadscope -m "$(MARKED)"
+	$(PYTEST) --dist loadscope -m "($(MARKED)) and not weekly"
+
+test-weekly: .venv-test/ready-peers
+	$(PYTEST) --dist loadscope -m weekly
 
 lint: .venv-test/ready
 	$(TEST)/ruff check .

@@ -1,4 +1,4 @@
-# The other workflows use pinned versions. This one tries both ends of the allowed ranges.
+# What is too slow for every change: all the tests, the PDF, and both ends of the allowed versions.
 name: Weekly
 
 on:
@@ -10,7 +10,22 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  everything:
+    name: every test, and the PDF
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Let the grader's sandbox make user namespaces
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: bash .ci/run weekly
+
+  versions:
     name: ${{ matrix.versions }} dependencies, Python ${{ matrix.python }}
     runs-on: ubuntu-24.04
     timeout-minutes: 60

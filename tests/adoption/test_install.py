@@ -78,6 +78,7 @@ def test_the_wheel_holds_the_package_and_its_licences_and_nothing_else(wheel, re
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
+@pytest.mark.sample("13-real-block")
 def test_a_downloaded_notebook_runs_alone_with_no_extra(bare, repository, name, tmp_path):
     class Manager(AsyncKernelManager):
         argv = [str(bare.prefix / "bin" / "python"), "-m", "ipykernel", "-f", "{connection_file}"]
@@ -110,6 +111,7 @@ def test_what_every_notebook_imports_needs_no_extra(bare, repository):
     bare.run("python", "-B", "-c", "\n".join(imports), cwd=repository / "book")
 
 
+@pytest.mark.weekly
 def test_the_wheel_writes_and_builds_the_book(installed, wheel, repository, site):
     environment = installed("book", f"{wheel}[book]")
     environment.run("notes-lib", "init", "my notes")

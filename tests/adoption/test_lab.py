@@ -246,6 +246,7 @@ def test_binder_keeps_its_jupyterlab_and_gets_no_grader(binder, image):
 
 
 @pytest.mark.parametrize("path", CHAPTERS)
+@pytest.mark.sample("07-sum2")
 def test_a_chapter_runs_and_reads_well_and_its_explorers_redraw(context, server, repository, path):
     notebook = nbformat.read(repository / path, as_version=4)
     with opened(context, server, path) as page:
@@ -260,12 +261,14 @@ def test_a_chapter_runs_and_reads_well_and_its_explorers_redraw(context, server,
 
 
 @pytest.mark.parametrize("path", PROBLEM_SETS)
+@pytest.mark.weekly
 def test_a_problem_set_reads_well(context, server, repository, path):
     with opened(context, server, path) as page:
         notebook = nbformat.read(repository / path, as_version=4)
         assert notebook_faults(page, notebook, repository) == []
 
 
+@pytest.mark.weekly
 def test_a_link_opens_each_prose_page_typeset(context, server, repository):
     cells = [new_markdown_cell(f"[Open]({path})") for path in PROSE_PAGES]
     nbformat.write(new_notebook(cells=cells, metadata=METADATA), repository / "links.ipynb")
@@ -278,6 +281,7 @@ def test_a_link_opens_each_prose_page_typeset(context, server, repository):
             page.get_by_role("tab", name="links.ipynb").click()
 
 
+@pytest.mark.weekly
 def test_each_kind_of_fault_would_be_found(context, server, repository):
     cells = [
         new_markdown_cell(":::{no-such-directive}\nText\n:::"),
@@ -311,6 +315,7 @@ def press(page, index, *keys):
         page.keyboard.press(key)
 
 
+@pytest.mark.weekly
 def test_the_score_counts_nothing_that_is_left_over(context, server, repository):
     notebook = nbformat.read(repository / "book/problem-sets/ps3.ipynb", as_version=4)
     at = [cell.id for cell in notebook.cells].index("p3-answer")
@@ -352,6 +357,7 @@ def write_chapter(path):
     nbformat.write(notebook, path)
 
 
+@pytest.mark.weekly
 def test_a_drawing_is_changed_in_the_folded_cell_of_a_download(context, server, repository):
     write_chapter(repository / "drawing.ipynb")
     with opened(context, server, "drawing.ipynb") as page:
@@ -366,6 +372,7 @@ def test_a_drawing_is_changed_in_the_folded_cell_of_a_download(context, server, 
         expect(picture).not_to_have_attribute("src", original)
 
 
+@pytest.mark.weekly
 def test_a_saved_explorer_reopens_as_its_first_frame(context, server, repository):
     write_chapter(repository / "saved.ipynb")
     with opened(context, server, "saved.ipynb") as page:
@@ -384,6 +391,7 @@ def test_a_saved_explorer_reopens_as_its_first_frame(context, server, repository
         expect(output.get_by_text("For its controls, run")).to_be_hidden()
 
 
+@pytest.mark.weekly
 def test_make_lab_serves_the_front_page(binder, context, repository):
     # Binder's environment lies in .venv, so make finds the packages there and the test is quick.
     with serving(binder, repository, "make", "lab", f"PYTHON={sys.executable}") as server:

@@ -90,6 +90,7 @@ def run_all(machine, notebook, folder):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "repository"])
+@pytest.mark.sample("wheel")
 def test_a_downloaded_chapter_installs_the_library_and_runs_in_colabs_versions(
     machine, edition, site, tmp_path, origin
 ):

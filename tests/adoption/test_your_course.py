@@ -61,6 +61,7 @@ def test_the_page_is_about_800_words():
     assert 700 <= len((DOCS / "your-course.md").read_text("utf-8").split()) <= 900
 
 
+@pytest.mark.weekly
 def test_the_course_is_published_with_its_handout_and_without_its_solutions(instructor):
     front = BeautifulSoup(instructor.published("gh-pages:book/index.html"), "html.parser")
     assert front.article.h1.text == "CS 281: Limits of attention#"
@@ -71,6 +72,7 @@ def test_the_course_is_published_with_its_handout_and_without_its_solutions(inst
     instructor.machine.run(*search, "gh-pages", "student-edition", cwd=instructor.public, status=1)
 
 
+@pytest.mark.weekly
 def test_the_course_runs_on_its_own_pinned_package(instructor):
     where = instructor.type("python -c 'import notes_tools; print(notes_tools.__file__)'")
     assert Path(where.strip()).is_relative_to(instructor.course / "src")
@@ -79,6 +81,7 @@ def test_the_course_runs_on_its_own_pinned_package(instructor):
     assert {re.sub(r"[_.](?=.*==)", "-", package) for package in installed} <= set(pins)
 
 
+@pytest.mark.weekly
 def test_every_link_in_the_courses_manual_leads_to_a_file(instructor):
     for page in [instructor.course / "README.md", *instructor.course.glob("docs/*.md")]:
         prose = re.sub(r"(?s)(`+).*?\1", "", page.read_text("utf-8"))
@@ -93,6 +96,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.weekly
 def test_added_problems_are_counted_released_and_graded(instructor):
     edit, release = blocks("teaching.md", "sh")[:2]
     problems = instructor.machine.folder / "problems.md"

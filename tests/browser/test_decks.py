@@ -104,6 +104,7 @@ def serious(page, **options):
 
 
 @pytest.mark.parametrize("name", DECKS)
+@pytest.mark.sample("06-composition")
 def test_every_step_of_every_slide_is_typeset_and_fits(present, name):
     with present(name) as page:
         assert page.locator("mjx-merror, merror").all_text_contents() == []
@@ -120,6 +121,7 @@ def test_the_check_sees_a_slide_that_is_too_full(present):
 
 # Between them these have every kind of slide, control and box.
 @pytest.mark.parametrize("name", ["seminar", "10-how-large"])
+@pytest.mark.sample("seminar")
 def test_axe_finds_nothing_serious_in_either_theme(present, name):
     with present(name) as page:
         go_to(page, ".explorer")

@@ -10,6 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 PAGES = list(parse_toc_yaml(Path(__file__).parents[2] / "_toc.yml")) + ["genindex"]
+pytestmark = pytest.mark.sample("book/index", "04-model", "ps2")
 
 DESKTOP = {"width": 1280, "height": 900}
 PHONE = {"width": 390, "height": 844}
@@ -50,6 +51,7 @@ def tab(request, visit, address):
     with visit(f"{address}{request.param}.html", viewport=DESKTOP) as page:
         page.wait_for_load_state("networkidle")
         page.first_view = list(page.fetched)
+        page.is_chapter = Path(request.param).name[:2].isdigit()
         yield page
 
 
@@ -82,7 +84,9 @@ def test_all_maths_and_markup_is_rendered(page):
 
 
 def test_the_keyboard_reaches_every_frame_of_every_explorer(page):
-    for explorer in page.locator(".explorer").all():
+    explorers = page.locator(".explorer").all()
+    assert explorers or not page.is_chapter
+    for explorer in explorers:
         controls = explorer.locator(".control").all()
         sizes = [control.locator(".reading > span, [type=radio]").count() for control in controls]
         frames = explorer.locator(".frame")
@@ -107,7 +111,9 @@ def move_by_keyboard(page, control, index):
 
 
 def test_the_keyboard_answers_every_quiz(page):
-    for quiz in page.locator(".quiz").all():
+    quizzes = page.locator(".quiz").all()
+    assert quizzes or not page.is_chapter
+    for quiz in quizzes:
         verdicts = []
         quiz.locator("summary").first.focus()
         for explanation in quiz.locator("details > p").all():

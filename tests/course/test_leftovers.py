@@ -191,6 +191,9 @@ def after(story, editor):
 
 @pytest.mark.parametrize("has_ids", [True, False])
 @pytest.mark.parametrize("story", STORIES)
+@pytest.mark.sample(
+    "a syntax error", "a deleted helper", "a certificate left over", "a scratch cell that fails"
+)
 def test_run_all(kernel, story, has_ids):
     editor = Editor(kernel, has_ids)
     after(story, editor)

@@ -243,6 +243,7 @@ def test_the_reference_solutions_score_full_marks(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.sample("ps2")
 def test_an_untouched_notebook_scores_zero_and_is_told_why(name):
     result = grade_notebook(name, student_version(name, KEY), "Ada", KEY)
     assert result.status == "graded" and set(autograded(name, result).values()) == {0}
@@ -275,6 +276,7 @@ checking.watched_call = lambda *_: (ANY, "", "")
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.sample("ps2")
 def test_patching_the_checks_earns_nothing(name):
     notebook = student_version(name, KEY)
     cell(notebook, "p1-answer").source += PATCHES.format(name=name)

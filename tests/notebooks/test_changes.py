@@ -18,7 +18,8 @@ def change_examples(*arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.chapters(sample=["05-vc-dimension"], front_page=False)
+@pytest.mark.chapters(front_page=False)
+@pytest.mark.sample("05-vc-dimension")
 def test_a_chapter_runs_on_after_a_change(chapter):
     result = change_examples("--changes", "3", chapter)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -80,6 +80,7 @@ def assert_has_no_dead_link(html):
             assert url.scheme or not url.path or (file.parent / unquote(url.path)).is_file(), url
 
 
+@pytest.mark.sample("Part I and its set")
 def test_the_site_has_the_kept_pages_and_no_trace_of_the_others(root, cut):
     html, (_, kept) = root / "_build/html", cut
     assert_has_no_dead_link(html)
@@ -91,6 +92,7 @@ def test_the_site_has_the_kept_pages_and_no_trace_of_the_others(root, cut):
             assert (f"slides/{name}." in files) == (f"book/{name}.html#" in index) == (name in kept)
 
 
+@pytest.mark.sample("Part I and its set")
 def test_the_front_page_has_the_title_and_only_routes_that_can_be_taken(root, cut):
     _, routes, rows = CUTS[cut[0]]
     front = parse(root / "_build/html/book/index.html").article
@@ -100,6 +102,7 @@ def test_the_front_page_has_the_title_and_only_routes_that_can_be_taken(root, cu
     assert TITLE in parse(root / "_build/html/slides/index.html").text
 
 
+@pytest.mark.sample("Part I and its set")
 def test_the_map_and_the_seminar_show_only_what_is_there(root, cut):
     html, (name, kept) = root / "_build/html", cut
     if "map" in kept:
@@ -114,6 +117,7 @@ def test_the_map_and_the_seminar_show_only_what_is_there(root, cut):
         assert any("Chapter 3" in paragraph.text for paragraph in paragraphs)
 
 
+@pytest.mark.sample("Part I and its set")
 def test_the_edition_has_the_kept_pages_and_no_dead_link(root, cut, tmp_path):
     assert main(["edition", str(tmp_path), "--book", str(root)]) == 0
     for name in ALL:
@@ -133,6 +137,7 @@ def test_the_edition_has_the_kept_pages_and_no_dead_link(root, cut, tmp_path):
 
 
 @pytest.mark.pdf
+@pytest.mark.weekly
 def test_the_pdf_follows(site, tmp_path):
     if not all(map(shutil.which, ["latexmk", "xelatex", "pdftotext"])):
         pytest.skip("the PDF test needs latexmk, xelatex and pdftotext")

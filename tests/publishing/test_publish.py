@@ -113,6 +113,7 @@ def test_it_publishes_the_commit_alone_and_keeps_no_history(course, refusal):
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_one_setting_allows_teaching_in_the_open(course, refusal):
     git(course.root, "remote", "set-url", "origin", course.public)
     git(course.root, "push", "origin", "main")

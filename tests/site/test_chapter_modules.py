@@ -76,7 +76,8 @@ def test_a_cell_that_has_lost_its_headings_says_so(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.chapters(sample=["07-sum2"])
+@pytest.mark.chapters()
+@pytest.mark.sample("07-sum2")
 def test_a_download_prints_the_books_outputs_in_an_empty_folder(chapter, tmp_path):
     text = portable_text(read_book(ROOT), f"book/{chapter.name}", Repository())
     download = nbformat.reads(text, as_version=4)

@@ -39,15 +39,23 @@ def try_it(reader, entry):
 
 
 @pytest.mark.chapters()
-def test_a_chapter_prints_its_outputs_and_answers_each_try_it(chapter, run_chapter):
+def test_a_chapter_prints_its_outputs(chapter, run_chapter):
     with run_chapter(chapter) as reader:
         assert reader.page.locator(".run-note").all_text_contents() == []
-        for entry in TRY_IT["box"]:
-            if entry["chapter"] == chapter.stem:
-                said = try_it(reader, entry)
-                assert [answer for answer in entry["says"] if answer not in said] == [], said
 
 
+@pytest.mark.chapters(front_page=False)
+@pytest.mark.sample("05-vc-dimension")
+def test_a_chapter_answers_each_try_it(chapter, run_chapter):
+    entries = [entry for entry in TRY_IT["box"] if entry["chapter"] == chapter.stem]
+    assert entries
+    with run_chapter(chapter) as reader:
+        for entry in entries:
+            said = try_it(reader, entry)
+            assert [answer for answer in entry["says"] if answer not in said] == [], said
+
+
+@pytest.mark.weekly
 def test_the_workbench_trains_nothing_unless_it_uses_a_name_from_above(read, address):
     with read(f"{address}book/14-every-word.html") as reader:
         ran = reader.page.locator(".runnable:has(.run-text)")

@@ -93,6 +93,7 @@ def test_a_chapter(in_firefox, site, downloads):
     assert any(code in source for source in sources(file))
 
 
+@pytest.mark.weekly
 def test_a_problem_set(in_firefox, site, downloads, certificates, grade):
     page, proof = "book/problem-sets/ps2.html", r"Take \(n/2\) words, as in $a's$ case."
     cells = selectors(site / page)

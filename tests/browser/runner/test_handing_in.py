@@ -80,6 +80,7 @@ def test_the_grader_reads_any_id_back_from_the_name(reader, tmp_path):
     ],
     ids=["twice", "blank", "computed", "unquoted", "long"],
 )
+@pytest.mark.sample("twice", "blank")
 def test_the_name_is_the_id_that_python_has_or_the_page_says_why_not(
     reader, tmp_path, code, name, said
 ):
@@ -120,6 +121,7 @@ def test_work_that_is_not_downloaded_says_so_and_asks_for_lasting_storage(reader
     expect(reminder).to_be_visible()
 
 
+@pytest.mark.weekly
 def test_running_an_answer_runs_its_check_with_wide_integers(reader):
     reader.run("p4-answer", SHATTERED_SETS)
     assert reader.output("p4-test").endswith("Problem 4: 12 of 12 points.")

@@ -2,13 +2,13 @@
 
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 # What the released site stored: edited imports, and a changed drawing. Never change this file.
 VERSION_1 = Path(__file__).with_name("chapter-6-version-1.json").read_text(encoding="utf-8")
 IMPORTS, DRAWING = json.loads(VERSION_1)["cells"]
-KEY = "notes-lib:edits:/book/06-composition"
 OLD_LINE = "from notes_lib.display.figures import sum2"
 
 
@@ -18,7 +18,8 @@ def put(reader, key, text):
 
 def test_a_chapter_with_stored_edits_runs(read, address):
     with read(f"{address}book/06-composition.html") as reader:
-        put(reader, KEY, VERSION_1)
+        key = f"notes-lib:edits:{urlsplit(address).path}book/06-composition"
+        put(reader, key, VERSION_1)
         reader.reload()
         reader.run(DRAWING)
         assert reader.wait(DRAWING) == "Done.", reader.output(DRAWING)
@@ -31,7 +32,7 @@ def test_a_chapter_with_stored_edits_runs(read, address):
         reader.paste(IMPORTS, OLD_LINE)
         reader.reload()
         assert reader.code(IMPORTS) == OLD_LINE
-        stored = json.loads(reader.page.evaluate("key => localStorage.getItem(key)", KEY))
+        stored = json.loads(reader.page.evaluate("key => localStorage.getItem(key)", key))
         assert stored["version"] == 2
         assert "from figures import composition as module" in stored["cells"][DRAWING]["source"]
 

@@ -59,6 +59,7 @@ def score(reader):
     return int(found[1]), int(found[2])
 
 
+@pytest.mark.weekly
 def test_a_set_done_in_the_page_gets_the_same_points_from_the_grader(
     read, address, grade, tmp_path
 ):
@@ -100,6 +101,7 @@ def test_a_set_done_in_the_page_gets_the_same_points_from_the_grader(
 
 
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.sample("ps1")
 def test_the_solutions_earn_full_points_in_the_page(read, address, tmp_path, name):
     notebook, solutions = handout(name, tmp_path), answers(name)
     for cell in notebook.cells:
@@ -163,6 +165,7 @@ def test_an_earlier_editions_handout_brings_only_the_students_work(read, address
 
 
 @pytest.mark.parametrize("has_digests", [False, True])  # the first release wrote none
+@pytest.mark.sample("False")
 def test_a_handout_with_a_replaced_problem_keeps_its_points(read, address, has_digests):
     released = ROOT / "coursework" / "source" / "ps3" / "earlier" / "1" / "ps3.ipynb"
     notebook = student_version(released, "autumn")
