@@ -37,7 +37,7 @@ test-peers: .venv-test/ready-peers
 
 # Needs NOTES_LIB_MATPLOTLIB: see docs/runner.md.
 test-figures: .venv-test/ready
-	$(TEST)/pytest tests/browser/runner/with_matplotlib.py
+	$(TEST)/pytest tests/browser/runner/with_matplotlib.py tests/browser/runner/test_moved_modules.py
 	$(TEST)/pytest tests/browser/runner/test_programs.py -k plot
 
 test-install: .venv-test/ready
@@ -83,7 +83,7 @@ lock: .venv-lock/ready
 	touch $@
 
 .venv-test/ready-peers: .venv-test/ready
-	$(TEST)/python -m pip install --quiet torch==2.13.0 -e ".[peers]"
+	$(TEST)/python -m pip install --quiet --no-compile torch==2.13.0 -e ".[peers]"
 	touch $@
 
 .venv-lock/ready:

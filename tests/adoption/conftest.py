@@ -41,6 +41,11 @@ class Environment:
         assert result.returncode == status, result.stdout[-3000:] + result.stderr[-3000:]
         return result
 
+    def install(self, *arguments):
+        """With uv, which links files from its cache where pip would take a minute to copy them."""
+        uv = [sys.executable, "-m", "uv", "pip", "install", "--system-certs"]
+        self.run(*uv, "--python", self.prefix, *arguments)
+
     def packages(self):
         lines = self.run("pip", "list", "--format=freeze").stdout.lower().replace("_", "-").split()
         return dict(line.split("==") for line in lines)

@@ -36,9 +36,7 @@ def installed(new_environment, repository, tmp_path_factory):
     def new(name, requirement):
         environment = new_environment(name)
         environment.variables["PIP_CONSTRAINT"] = str(pins)
-        # uv links files from its cache, where pip would take a minute to copy them.
-        uv = [sys.executable, "-m", "uv", "pip", "install", "--system-certs", "-c", pins]
-        environment.run(*uv, "--python", environment.prefix, requirement)
+        environment.install("-c", pins, requirement)
         return environment
 
     return new

@@ -74,7 +74,7 @@ def image(repository):
 @pytest.fixture(scope="module")
 def binder(new_environment, repository, dockerfile, image):
     environment = new_environment("binder", prefix=repository / ".venv")
-    environment.run("pip", "install", f"jupyterlab=={image['jupyterlab']}")
+    environment.install(f"jupyterlab=={image['jupyterlab']}")
     for arguments in re.findall(r"^RUN \S+/bin/pip install (.*)", dockerfile, re.M):
         arguments = shlex.split(arguments.replace("--no-cache-dir", ""))
         environment.run("pip", "install", *arguments, cwd=repository)

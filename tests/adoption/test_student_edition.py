@@ -63,8 +63,7 @@ def machine(new_environment):
     """It has Colab's versions, and pip is free to replace them."""
     environment = new_environment("student")
     pins = [f"{name}=={version}" for name, version in COLAB.items()]
-    uv = [sys.executable, "-m", "uv", "pip", "install", "--system-certs"]
-    environment.run(*uv, "--python", environment.prefix, *pins)
+    environment.install(*pins)
     return environment
 
 

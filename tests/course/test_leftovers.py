@@ -87,6 +87,7 @@ HARMLESS = {
     "a cache kept on purpose": (ALONE, {A3: "try: memo\nexcept NameError: memo = {}\n" + FUNCTION}),
 }
 STORIES = LOSSES | HARMLESS
+sample = pytest.mark.sample("a syntax error", "a deleted helper", "a certificate left over")
 FORGET = """\
 from notes_lib.course import scoring
 if scoring._watch:
@@ -191,9 +192,7 @@ def after(story, editor):
 
 @pytest.mark.parametrize("has_ids", [True, False])
 @pytest.mark.parametrize("story", STORIES)
-@pytest.mark.sample(
-    "a syntax error", "a deleted helper", "a certificate left over", "a scratch cell that fails"
-)
+@sample
 def test_run_all(kernel, story, has_ids):
     editor = Editor(kernel, has_ids)
     after(story, editor)
@@ -202,6 +201,7 @@ def test_run_all(kernel, story, has_ids):
 
 # JupyterLab does not send an empty cell, so only a save or a Run All reveals that one.
 @pytest.mark.parametrize("story", [story for story in STORIES if story != "an emptied cell"])
+@sample
 def test_the_edited_cells_and_the_checks(kernel, story):
     editor = Editor(kernel)
     edited = after(story, editor)
@@ -214,6 +214,7 @@ def test_the_edited_cells_and_the_checks(kernel, story):
 
 
 @pytest.mark.parametrize("story", [story for story in LOSSES if "set-up" not in story])
+@sample
 def test_a_save_and_the_score_alone(kernel, story):
     editor = Editor(kernel, has_ids=False)
     after(story, editor)

@@ -341,6 +341,7 @@ def right_until_marked(name, test):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.sample("ps2")
 def test_the_feedback_page_shows_no_hidden_test_input_or_rubric(name):
     notebook, tests = student_version(name, KEY), [test for each, test in CODE if each == name]
     for test in tests:

@@ -55,6 +55,7 @@ def test_the_released_source_is_kept_and_gives_the_released_handout(name):
 @pytest.mark.slow
 @each_set
 @pytest.mark.parametrize("graded_with", ["today's source", "an instructor's old copy"])
+@pytest.mark.sample("today's source")
 def test_an_old_submission_earns_what_it_did(name, graded_with, tmp_path):
     submission = student_version(frozen(name), KEY)
     for cell, solved in zip(submission.cells, load_source(frozen(name)).cells, strict=True):

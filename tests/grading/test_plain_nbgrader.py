@@ -15,6 +15,7 @@ from notes_tools.grading.handouts.roles import assign, grade_id
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_nbgrader_autograde_takes_a_handout_with_its_score_cell(tiny, tmp_path):
     shutil.copytree(find_source("ps1").parent, tmp_path / "source/ps1")
     shutil.rmtree(tmp_path / "source/ps1/earlier")

@@ -182,6 +182,7 @@ def test_only_an_edit_that_can_change_a_score_regrades(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kilobytes", [40, 300])
+@pytest.mark.sample("300")
 def test_a_full_disk_is_one_line(tiny, tmp_path, kilobytes):
     if not self_test.holds("bubblewrap"):
         pytest.skip("a small disk is made with bubblewrap")

@@ -130,6 +130,7 @@ HUGGING_FACE = [
 
 
 @pytest.mark.parametrize("kind, options", HUGGING_FACE, ids=[kind for kind, _ in HUGGING_FACE])
+@pytest.mark.sample("gpt2_0", "llama0", "bert")
 def test_hugging_face_classifiers(kind, options):
     config = transformers.AutoConfig.for_model(kind, **SMALL | options)
     model = scrambled(transformers.AutoModelForSequenceClassification.from_config(config))

@@ -59,6 +59,7 @@ def tiny(checked_tiny, tmp_path):
     return shutil.copytree(checked_tiny, tmp_path / "my book") / "proofs"
 
 
+@pytest.mark.weekly
 def test_a_lemma_admitted_deep_in_the_real_proofs_fails(real):
     edit(real / "Phi.v", "Proof. induction 1; simpl; lia. Qed.", "Admitted.")
     assert complaint(check(real)).split(":")[1].split() == ["Phi.Phi_more_dimensions"]

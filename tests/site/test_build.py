@@ -77,6 +77,7 @@ def built_page(root):
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_a_rebuild_shows_new_links_and_output_though_the_chapter_is_untouched(tmp_path):
     write_book(tmp_path)
     page = built_page(tmp_path)

@@ -10,6 +10,7 @@ from notes_tools.site import kernel
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_a_build_that_falls_behind_its_kernel_loses_no_output(tmp_path, monkeypatch):
     lines, process = 6000, NotebookClient.process_message
 

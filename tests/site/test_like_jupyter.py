@@ -113,7 +113,8 @@ def section_of(page, source):
 
 @pytest.mark.slow
 class TestOnePage:
-    @pytest.mark.parametrize("source", FORMULAS)
+    # Numbers for ids: a "::" in one would send its case to another worker, to build the page again.
+    @pytest.mark.parametrize("source", FORMULAS, ids=range(len(FORMULAS)))
     def test_maths_is_maths_and_prose_is_prose(self, page, source):
         section = section_of(page, source)
         found = ["".join(formula.extract().text.split()) for formula in section.select(".math")]
@@ -217,6 +218,7 @@ def test_a_page_cannot_link_to_or_include_solutions_or_grades(tmp_path, capfd):
 
 
 @pytest.mark.pdf
+@pytest.mark.weekly
 def test_struck_text_is_on_the_site_and_stops_the_pdf(tmp_path, capfd):
     write_book(tmp_path, [new_markdown_cell("Due ~~Monday~~ Tuesday.")])
     assert main(["build", str(tmp_path)]) == 0
@@ -226,6 +228,7 @@ def test_struck_text_is_on_the_site_and_stops_the_pdf(tmp_path, capfd):
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_a_second_build_reads_no_page_again(tmp_path):
     write_book(tmp_path, [])
     times = []

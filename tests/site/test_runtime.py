@@ -166,6 +166,7 @@ def test_an_npm_package_that_differs_from_its_pin_stops_the_build(tmp_path, empt
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_offline_the_book_is_built_without_run_and_online_it_gains_it(tmp_path, capfd, monkeypatch):
     root = tmp_path / "book"
     root.mkdir()

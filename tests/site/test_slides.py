@@ -122,6 +122,7 @@ def test_a_faulty_source_is_named_and_the_last_decks_stay(make, tmp_path, source
 
 
 @pytest.mark.slow
+@pytest.mark.weekly
 def test_a_book_builds_with_decks_without_them_and_offline(tmp_path, monkeypatch, capfd):
     shutil.copy(ROOT / "_config.yml", tmp_path)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/01-a\n")

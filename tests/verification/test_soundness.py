@@ -122,7 +122,7 @@ def test_random_models_against_brute_force():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("start", range(60, 2060, 250))
-@pytest.mark.sample("310")
+@pytest.mark.sample("1060")
 def test_two_thousand_more_random_models(start):
     for seed in range(start, start + 250):
         check_one_random_model(seed)

@@ -43,6 +43,7 @@ def test_resets_and_a_reload_lose_nothing(read, small):
     ],
     ids=["typed over", "backspace", "cut", "undo"],
 )
+@pytest.mark.sample("typed over")
 def test_what_keys_take_away_outlasts_a_reload(read, small, keys):
     text = "one = 'a line that stays where it is'\ntwo = 'a line that goes'"
     with read(small) as reader:

@@ -58,6 +58,7 @@ def test_the_file_as_it_is_gets_the_score_that_the_page_showed(
     assert grade(tmp_path) == [("ps2", "30", "graded")]
 
 
+@pytest.mark.weekly
 def test_the_grader_reads_any_id_back_from_the_name(reader, tmp_path):
     for student in IDS:
         reader.page.get_by_label("Student id").fill(student)

@@ -1,11 +1,15 @@
 """Code that was stored in version 1 imports modules that have since moved. It still runs."""
 
 import json
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from notes_tools.site.runner import drawing_wheels
+
+CAN_DRAW = os.environ[drawing_wheels.VARIABLE] != drawing_wheels.NONE
 # What the released site stored: edited imports, and a changed drawing. Never change this file.
 VERSION_1 = Path(__file__).with_name("chapter-6-version-1.json").read_text(encoding="utf-8")
 IMPORTS, DRAWING = json.loads(VERSION_1)["cells"]
@@ -22,7 +26,10 @@ def test_a_chapter_with_stored_edits_runs(read, address):
         put(reader, key, VERSION_1)
         reader.reload()
         reader.run(DRAWING)
-        assert reader.wait(DRAWING) == "Done.", reader.output(DRAWING)
+        if CAN_DRAW:
+            assert reader.wait(DRAWING) == "Done.", reader.output(DRAWING)
+        else:  # its imports have worked, and it has begun to draw
+            assert "needs an answer from Matplotlib" in reader.output(DRAWING)
         assert reader.output(IMPORTS) == "un chat voit un chien 10"
         downloaded = "\n".join(cell.source for cell in reader.download().cells)
         assert '"My y"' in downloaded and "# mine" in downloaded

@@ -107,19 +107,7 @@ def test_the_corpus_is_large_and_has_every_kind():
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.sample(
-    "a seeded global",
-    "appending to a file",
-    "the library's model",
-    "NumPy's Generator",
-    "a carriage return",
-    "display, Markdown",
-    "after some output",
-    "450 deep",
-    "several tasks",
-    "rows as binary",
-    "two, each shown",
-)
+@pytest.mark.sample("a seeded global", "a carriage return", "after some output", "rows as binary")
 def test_the_page_shows_what_a_kernel_shows(reader, name, tmp_path):
     keys = enter(reader, PROGRAMS[name])
     if name.startswith("plot") and not CAN_DRAW:

@@ -150,6 +150,7 @@ def test_it_is_accessible_fits_a_phone_and_prints_no_controls(reader, theme):
     assert visible == 0
 
 
+@pytest.mark.weekly
 def test_long_work_shows_progress_and_an_endless_loop_can_be_stopped(reader):
     loop = """from notes_lib.runtime import progress
 for step in progress(range(10**9), "Training"):
@@ -165,6 +166,7 @@ for step in progress(range(10**9), "Training"):
     assert reader.run("later") == "'typed meanwhile'"
 
 
+@pytest.mark.weekly
 def test_a_failed_download_says_so_and_the_next_run_works(reader):
     reader.run("spare", "import os\nos._exit(1)")  # so that Python has to be fetched again
     assert "crashed" in reader.wait("spare")

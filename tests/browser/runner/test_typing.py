@@ -43,6 +43,7 @@ def problem_set(address):
 
 
 @pytest.mark.parametrize("early", [0, 4, len(KEYS)], ids=["after", "around", "before"])
+@pytest.mark.sample("around")
 def test_the_same_keys_give_the_same_text_whenever_the_editor_comes(read, small, early):
     with read(small) as reader:
         with reader.slow_editor():
@@ -52,6 +53,7 @@ def test_the_same_keys_give_the_same_text_whenever_the_editor_comes(read, small,
         assert reader.code("base") == TYPED
 
 
+@pytest.mark.weekly
 def test_shift_enter_before_the_editor_has_come_runs_the_cell(read, small):
     with read(small) as reader:
         with reader.slow_editor():
