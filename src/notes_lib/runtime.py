@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from operator import length_hint
 from typing import Any, TypeVar
 
 __all__ = ["progress", "refuse_above"]
@@ -35,11 +37,25 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
         return items
     if page:
         return page.progress(items, label, total)
-    from tqdm import tqdm  # imported late to keep `import notes_lib` quick
+    return _with_late_bar(items, label, total or length_hint(items) or None)
+
+
+def _with_late_bar(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+    """Yield the items, and start a bar if some are left after a second."""
+    remaining = iter(items)
+    deadline = time.monotonic() + 1
+    for done, item in enumerate(remaining, start=1):
+        yield item
+        if time.monotonic() > deadline and done != total:
+            yield from _bar(remaining, label, done, total)
+
+
+def _bar(items: Iterable[Item], label: str, done: int, total: int | None) -> Iterable[Item]:
+    from tqdm import tqdm  # imported late, since that takes longer than most jobs
 
     # A notebook shows stderr in red, and keeps the red strip after the bar has gone.
     stream = sys.stdout if shell() else sys.stderr
-    return tqdm(items, desc=label, total=total, delay=1, leave=False, file=stream)
+    return tqdm(items, desc=label, initial=done, total=total, leave=False, file=stream)
 
 
 def refuse_above(limit: int, size: int, what: str) -> None:

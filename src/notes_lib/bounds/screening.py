@@ -46,12 +46,18 @@ class Screen:
         with np.errstate(all="ignore"):
             self._shares = np.split(self._token_shares(T, tokens), ends[:-1])
             self._alice = self._sum_shares(reduction.alice, first=0)
+        # All batches share this room, since getting it anew takes as long as the arithmetic.
+        self._room = np.empty((*self._alice.shape, self.batch))
 
     def answers(self, labellings: NDArray) -> tuple[NDArray, NDArray]:
-        """The answer for each labelling (row) and point (column), and whether it is certain."""
+        """The answer for each labelling (row) and point (column), and whether it is certain.
+
+        It takes at most `batch` labellings.
+        """
         with np.errstate(all="ignore"):
             bob = self._sum_shares(self._reduction.bob(labellings), self._reduction.alice.shape[1])
-            joint = self._alice[:, :, None] + bob[:, None, :]
+            joint = self._room[:, :, : len(labellings)]
+            np.add(self._alice[:, :, None], bob[:, None, :], out=joint)
             values = joint[:-1].reshape(len(joint) - 1, -1)
             size = joint[-1]
             for M in self._matrices[1:]:
