@@ -141,7 +141,8 @@ def test_it_is_accessible_fits_a_phone_and_prints_no_controls(reader, theme):
     page = reader.page
     page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
     reader.run("spare", "def f(): return 'a' * 300  # long\nprint(f())\n1 / 0")
-    found = Axe().run(page, context=".bd-article").response["violations"]
+    # With preload, axe fetches the style sheets again, some from the wrong folder.
+    found = Axe().run(page, ".bd-article", {"preload": False}).response["violations"]
     assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page.emulate_media(media="print")
@@ -170,6 +171,7 @@ for step in progress(range(10**9), "Training"):
 def test_a_failed_download_says_so_and_the_next_run_works(reader):
     reader.run("spare", "import os\nos._exit(1)")  # so that Python has to be fetched again
     assert "crashed" in reader.wait("spare")
+    assert reader.page.problems == []  # before this test adds its own, and clears them
     context = reader.page.context
     context.route("**/numpy-*", lambda route: route.fulfill(status=404))
     reader.run("base")
