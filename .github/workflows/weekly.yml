@@ -1,4 +1,4 @@
-# What is too slow for every change: all the tests, the PDF, and both ends of the allowed versions.
+# What is too slow for every change: the slowest tests, the PDF, and both ends of the allowed versions.
 name: Weekly
 
 on:
@@ -11,7 +11,7 @@ permissions:
 
 jobs:
   everything:
-    name: every test, and the PDF
+    name: the tests in full, and the PDF
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
