@@ -66,7 +66,7 @@ class ImportedModel:
         self.n = as_count(n, "the length n")
         self.alphabet = _as_integers(alphabet)
         self.program = program
-        self._runner = _module("programs").Runner(program)
+        self.runner = _module("programs").Runner(program)
 
     @property
     def costs(self) -> Costs:
@@ -74,14 +74,14 @@ class ImportedModel:
 
         `verify` spends its budget by these numbers.
         """
-        return Costs(*self._runner.microseconds)
+        return Costs(*self.runner.microseconds)
 
     def __call__(self, word: WordLike) -> bool:
         """Is the logit positive over the real numbers? Raises `Undecided` if it cannot tell."""
         letters = as_word(word, self.alphabet, self.n)
         for bits in PRECISIONS:
             try:
-                logit = self._runner.ball(letters, bits)
+                logit = self.runner.ball(letters, bits)
             except Undecided as error:
                 cause = str(error)
                 continue
@@ -95,8 +95,8 @@ class ImportedModel:
         letters = self.alphabet
         places = as_indices(words, letters, self.n)
         if isinstance(letters, range):  # which may be too long to list
-            return self._runner.floats(letters.start + letters.step * places)
-        return self._runner.floats(np.array(letters, dtype=np.int64)[places])
+            return self.runner.floats(letters.start + letters.step * places)
+        return self.runner.floats(np.array(letters, dtype=np.int64)[places])
 
     def __reduce__(self) -> tuple:
         return ImportedModel, (self.n, self.alphabet, self.program)
@@ -107,7 +107,7 @@ class ImportedModel:
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        return f"ImportedModel(n={self.n}, weights={self._runner.weights})"
+        return f"ImportedModel(n={self.n}, weights={self.runner.weights})"
 
 
 def is_token_id(letter: Any) -> bool:

@@ -1,14 +1,15 @@
 """Running a traced model: on one word in balls, or on many in floats.
 
 A program is {"floats": "float32" or "float64", "steps": [...]}. Step 0 is the word, of shape
-(1, n), and the last step is the logit. A step has an "op", its "arguments", and the "type" and
-"shape" of its result. An argument {"step": k} is the result of step k. The types are "real",
-"complex", and PyTorch's names for integers and booleans.
+(1, n). The last step is the logit, of shape (1,), or the logits of C >= 3 classes, of shape (1, C).
+A step has an "op", its "arguments", and the "type" and "shape" of its result. An argument
+{"step": k} is the result of step k. The types are "real", "complex", and PyTorch's names for
+integers and booleans.
 """
 
 import base64
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -44,82 +45,91 @@ class Runner:
     """Checks a program, and runs it. Steps that do not depend on the word are run only once.
 
     `weights` is the number of stored entries. `microseconds` estimates how long a word takes, first
-    when it is certified and then in a batch of floats.
+    when it is certified and then in a batch of floats. Another arithmetic can use `run`, with the
+    `steps`, the numbers of those that are `varying` with the word, their `types` and their `work`.
     """
 
     def __init__(self, program: dict) -> None:
-        self._steps: list[Step] = program["steps"]
-        self._types = _torch_types(program["floats"])
-        self._sources = [list(sources(step["arguments"])) for step in self._steps]
+        self.steps: list[Step] = program["steps"]
+        self.types = torch_types(program["floats"])
+        self._sources = [list(sources(step["arguments"])) for step in self.steps]
         self._last_use = {j: k for k, used in enumerate(self._sources) for j in used}
-        for step in self._steps[1:]:
+        for step in self.steps[1:]:
             self._require_known(step)
-        self._varying = self._steps_that_vary()
+        self.varying = self._steps_that_vary()
 
-        work = self._work()
-        self.weights = sum(_size(step) for step in self._steps if _name(step) == "constant")
-        self._require_small_enough(work)
-        self.microseconds = self._estimate_microseconds(work)
-        largest_result = max(_size(self._steps[k]) for k in self._varying)
+        self.work = self._work()
+        self.weights = sum(size_of(step) for step in self.steps if name_of(step) == "constant")
+        self._require_small_enough(self.work)
+        self.microseconds = self._estimate_microseconds(self.work)
+        largest_result = max(size_of(self.steps[k]) for k in self.varying)
         self._batch_size = max(1, BATCH_FLOATS // largest_result)
 
-        self._remembered: dict[int | None, dict[int, Any]] = {}  # by precision; None for floats
+        self._remembered: dict[Hashable, dict[int, Any]] = {}  # for each arithmetic
         self._exact: dict[int, np.ndarray] = {}  # the weights as balls, for every precision
 
     def ball(self, letters: Sequence[int], bits: int) -> arb:
-        """A ball that contains the word's logit."""
+        """A ball that contains the word's logit, in a program that gives one."""
+        return self.balls(letters, bits).item()
+
+    def balls(self, letters: Sequence[int], bits: int) -> np.ndarray:
+        """A row of balls, one around each of the word's logits."""
         with precision(bits), np.errstate(all="ignore"):
             word = torch.tensor([letters], dtype=torch.int64, device="cpu")
-            return as_balls(self._run(self._in_balls, word, bits)).item()
+            return as_balls(self.run(self.in_balls, word, bits)).ravel()
 
     def floats(self, words: np.ndarray) -> np.ndarray:
-        """The logits of a table of words, each run as if it were alone in its batch."""
-        if not len(words):
-            return np.zeros(0)
-        run = torch.vmap(partial(self._run, self._in_torch, bits=None))
-        batches = torch.from_numpy(words)[:, None].split(self._batch_size)
-        logits = [run(batch).reshape(-1) for batch in batches]
-        return torch.cat(logits).double().numpy()
+        """The logits of a table of words, each run as if it were alone in its batch.
 
-    def _run(self, do: Callable[[Step, dict], Any], word: torch.Tensor, bits: int | None) -> Any:
+        The shape is (words,), or (words, classes) for a program that gives several logits.
+        """
+        shape = (len(words), *self.steps[-1]["shape"][1:])
+        if not len(words):
+            return np.zeros(shape)
+        run = torch.vmap(partial(self.run, self.in_torch, arithmetic="floats"))
+        batches = torch.from_numpy(words)[:, None].split(self._batch_size)
+        return torch.cat([run(batch) for batch in batches]).double().numpy().reshape(shape)
+
+    def run(self, do: Callable[[Step, dict], Any], word: Any, arithmetic: Hashable) -> Any:
         """Compute each step with `do(step, arguments)`, and return the last one's result.
 
-        Results that do not depend on the word are remembered for later runs with the same `bits`.
-        The others are dropped after their last use.
+        Results that do not depend on the word are remembered for later runs in the same
+        `arithmetic`, which is any name for what `do` does: balls use their number of bits. The
+        other results are dropped after their last use.
         """
-        fixed = self._remembered.setdefault(bits, {})
+        fixed = self._remembered.setdefault(arithmetic, {})
         varying = {0: word}
 
         def result_of(j: int) -> Any:
             return varying[j] if j in varying else fixed[j]
 
-        for k, step in enumerate(self._steps[1:], 1):
+        for k, step in enumerate(self.steps[1:], 1):
             if k not in fixed:
-                results = varying if k in self._varying else fixed
-                results[k] = _perform(do, step, filled(step["arguments"], result_of))
+                results = varying if k in self.varying else fixed
+                results[k] = perform(do, step, filled(step["arguments"], result_of))
             for j in self._sources[k]:
                 if self._last_use[j] == k:
                     varying.pop(j, None)
         return result_of(k)
 
-    def _in_torch(self, step: Step, arguments: dict) -> Any:
+    def in_torch(self, step: Step, arguments: dict) -> Any:
         """Compute one step with PyTorch itself, in the program's floats or in integers."""
-        dtype = self._types[step["type"]]
+        dtype = self.types[step["type"]]
         if step["op"] == "constant":
             return torch.from_numpy(stored_array(step)).to(dtype)
-        return _each_result(lambda tensor: tensor.to(dtype), _call(step, arguments, dtype))
+        return each_result(lambda tensor: tensor.to(dtype), call_operator(step, arguments, dtype))
 
-    def _in_balls(self, step: Step, arguments: dict) -> Any:
+    def in_balls(self, step: Step, arguments: dict) -> Any:
         """Compute one step in balls. A step on integers alone is exact, and is left to PyTorch."""
-        if self._on_integers(step):
-            return self._in_torch(step, arguments)
-        if _name(step) == "constant":
+        if self.on_integers(step):
+            return self.in_torch(step, arguments)
+        if name_of(step) == "constant":
             result = self._stored_balls(step)
-        elif _name(step) in MOVES:
+        elif name_of(step) in MOVES:
             result = _move(step, arguments)
         else:
             result = _calculate(step, arguments)
-        return _each_result(partial(self._as_type, step), result)
+        return each_result(partial(self._as_type, step), result)
 
     def _stored_balls(self, step: Step) -> np.ndarray:
         """A constant step's entries as exact balls, which are made only once."""
@@ -144,36 +154,36 @@ class Runner:
         if array.dtype == object and step["type"] == "bool":
             array = np.asarray(operators.differ(array, as_balls(0)))
         elif array.dtype == object:
-            limits = torch.iinfo(self._types[step["type"]])
+            limits = torch.iinfo(self.types[step["type"]])
             whole = [_integer(x, limits) for x in np.ravel(operators.trunc(array))]
             array = np.array(whole, dtype=np.int64).reshape(array.shape)
-        return torch.from_numpy(array).to(self._types[step["type"]])
+        return torch.from_numpy(array).to(self.types[step["type"]])
 
     def _input_types(self, step: Step) -> set[str]:
         """The types of the results that a step reads, with "real" if it is also given a float."""
-        types = {self._steps[j]["type"] for j in sources(step["arguments"])}
+        types = {self.steps[j]["type"] for j in sources(step["arguments"])}
         for argument in step["arguments"].values():
             literal = filled(argument, result_of=lambda _: None)
             if isinstance(literal, float):
                 types.add("real")
         return types
 
-    def _on_integers(self, step: Step) -> bool:
+    def on_integers(self, step: Step) -> bool:
         """Does the step read and give nothing but integers and booleans?"""
         return not INEXACT & {step["type"], *self._input_types(step)}
 
     def _require_known(self, step: Step) -> None:
         """Refuse a step unless its operator is known, with these arguments and on these types."""
-        name = _name(step)
+        name = name_of(step)
         input_types = self._input_types(step)
-        if step["type"] not in self._types:
+        if step["type"] not in self.types:
             raise unknown(f"aten.{name} with the type {step['type']}")
         if name == "constant":
             return
         if name == "getitem":
             self._require_known_item(step)
             return
-        operators.require_known(name, step["arguments"], self._on_integers(step))
+        operators.require_known(name, step["arguments"], self.on_integers(step))
         if "complex" in {*input_types, step["type"]} and name not in operators.ON_COMPLEX:
             raise unknown(f"aten.{name} on complex numbers")
         # Given an integer dtype, PyTorch rounds the inputs first, and not the result.
@@ -183,7 +193,7 @@ class Runner:
 
     def _require_known_item(self, step: Step) -> None:
         """Refuse a step that picks any result but an operator's first, unless it is a split's."""
-        source = self._steps[step["arguments"]["self"]["step"]]["op"]
+        source = self.steps[step["arguments"]["self"]["step"]]["op"]
         if step["arguments"]["index"] and not source.startswith("split_with_sizes."):
             raise unknown(f"aten.{source}, beyond its first result,")
 
@@ -198,20 +208,20 @@ class Runner:
     def _work(self) -> Work:
         """Add up the work of the steps that are run again for each word."""
         values = moved = products = 0
-        for k in self._varying:
-            step = self._steps[k]
-            if _name(step) in MOVES or step["type"] in INTEGERS:
-                moved += _size(step)
+        for k in self.varying:
+            step = self.steps[k]
+            if name_of(step) in MOVES or step["type"] in INTEGERS:
+                moved += size_of(step)
             else:
-                values += _size(step)
+                values += size_of(step)
             if "mat2" in step["arguments"]:
-                right_factor = self._steps[step["arguments"]["mat2"]["step"]]
-                products += _size(step) * right_factor["shape"][-2]
+                right_factor = self.steps[step["arguments"]["mat2"]["step"]]
+                products += size_of(step) * right_factor["shape"][-2]
         return Work(values, moved, products)
 
     def _require_small_enough(self, work: Work) -> None:
-        for step in self._steps:
-            refuse_above(MAX_VALUES, _size(step), "values in one tensor")
+        for step in self.steps:
+            refuse_above(MAX_VALUES, size_of(step), "values in one tensor")
         refuse_above(MAX_WEIGHTS, self.weights, "weights")
         refuse_above(MAX_VALUES, work.values, "values to compute for each word")
         refuse_above(MAX_PRODUCTS, work.products, "multiplications for each word")
@@ -219,7 +229,7 @@ class Runner:
     def _estimate_microseconds(self, work: Work) -> tuple[int, int]:
         """About how long a word takes when it is certified, and in a batch of floats."""
         certified = (
-            60 * len(self._varying)
+            60 * len(self.varying)
             + 2 * work.values
             + (work.moved + work.products) // 10
             + self.weights // 4
@@ -228,7 +238,7 @@ class Runner:
         return certified, in_floats
 
 
-def _torch_types(floats: str) -> dict[str, torch.dtype]:
+def torch_types(floats: str) -> dict[str, torch.dtype]:
     """PyTorch's dtype for each type of step, in a program with these floats."""
     integers = {name: getattr(torch, name) for name in INTEGERS}
     if floats == "float64":
@@ -236,12 +246,12 @@ def _torch_types(floats: str) -> dict[str, torch.dtype]:
     return {"real": torch.float32, "complex": torch.complex64, **integers}
 
 
-def _name(step: Step) -> str:
+def name_of(step: Step) -> str:
     """The step's operator without its overload: "add" for "add.Tensor"."""
     return step["op"].partition(".")[0]
 
 
-def _size(step: Step) -> int:
+def size_of(step: Step) -> int:
     """The number of entries in the step's result. A list of results has no shape, and counts 1."""
     return math.prod(step["shape"] or [])
 
@@ -275,7 +285,7 @@ def stored_array(step: Step) -> np.ndarray:
     return np.frombuffer(entries, step["arguments"]["layout"]).reshape(step["shape"]).copy()
 
 
-def _perform(do: Callable[[Step, dict], Any], step: Step, arguments: dict) -> Any:
+def perform(do: Callable[[Step, dict], Any], step: Step, arguments: dict) -> Any:
     """Compute a step with `do`, unless it only picks an item. A failure names the operator."""
     try:
         if step["op"] == "getitem":
@@ -295,14 +305,14 @@ def _takes_dtype(step: Step) -> bool:
     return any(argument.name == "dtype" for argument in _operator(step)._schema.arguments)
 
 
-def _call(step: Step, arguments: dict, dtype: torch.dtype) -> Any:
+def call_operator(step: Step, arguments: dict, dtype: torch.dtype) -> Any:
     """Call PyTorch's own operator, and pass it `dtype` if it takes one."""
     if _takes_dtype(step):
         return _operator(step)(**arguments, dtype=dtype)
     return _operator(step)(**arguments)
 
 
-def _each_result(function: Callable, result: Any) -> Any:
+def each_result(function: Callable, result: Any) -> Any:
     """Apply a function to an operator's result, or to each of them if there are several."""
     return list(map(function, result)) if isinstance(result, list | tuple) else function(result)
 
@@ -312,9 +322,9 @@ def _calculate(step: Step, arguments: dict) -> Any:
     for key, value in arguments.items():
         if value is not None and key not in operators.SETTINGS:
             arguments[key] = as_balls(value)
-    if _name(step) == "arange":
+    if name_of(step) == "arange":
         arguments["length"] = step["shape"][0]
-    return ARITHMETIC[_name(step)](**arguments)
+    return ARITHMETIC[name_of(step)](**arguments)
 
 
 def _move(step: Step, arguments: dict) -> Any:
@@ -334,13 +344,13 @@ def _move(step: Step, arguments: dict) -> Any:
             return start
         return torch.arange(start, start + len(pool[-1])).reshape(value.shape)
 
-    parameters = MOVES[_name(step)].split()
+    parameters = MOVES[name_of(step)].split()
     for key, value in arguments.items():
         if f"*{key}" in parameters:  # a star marks an argument that holds entries
             arguments[key] = numbered(value)
     entries = np.concatenate(pool) if len(pool) > 1 else pool[0]
-    moved = _call(step, arguments, torch.int64)
-    return _each_result(lambda numbers: entries[numbers.numpy()], moved)
+    moved = call_operator(step, arguments, torch.int64)
+    return each_result(lambda numbers: entries[numbers.numpy()], moved)
 
 
 def _integer(ball: arb, limits: Any) -> int:
