@@ -1,11 +1,16 @@
 """Tasks whose cases would be false. Each could make a constant model look correct."""
 
 from contextlib import suppress
+from functools import cache
 from itertools import count
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from notes_lib import MLP, OneLayerTransformer, Questions, verify
+from notes_lib.verification.budget import Budget
+from notes_lib.verification.questions import question_cases
 
 
 def constant(answer, n=3, letters=3):
@@ -53,6 +58,102 @@ def wanders(ask, n, calls=count()):  # noqa: B008
 def test_a_task_with_side_effects_is_refused(function):
     with pytest.raises(ValueError, match="depends on more than the replies"):
         verify(constant(1), Questions(function))
+
+
+def test_a_task_that_collects_letters_is_refused_on_a_word_too():
+    @Questions
+    def same_ends(ask, n):
+        seen = []
+        for i in 1, n:
+            ask(i, test=seen.append)
+        return seen[0] == seen[1]
+
+    for use in lambda: verify(constant(0), same_ends), lambda: same_ends("010"):
+        with pytest.raises(ValueError, match=r"a test gave None.* write ask\(i\)"):
+            use()
+
+
+RARE_WORD = [2, 0, 1, 1, 0, 2, 2, 1, 0, 0, 1, 2]  # no sample of words would hold it
+SEEN = []
+
+
+def leaks_to_a_list(ask, n):
+    seen = []
+    for i in range(1, n + 1):
+        ask(i, test=lambda c: seen.append(c) or True)
+    return seen == RARE_WORD
+
+
+def leaks_to_a_global(ask, n):
+    SEEN.clear()
+    for i in range(1, n + 1):
+        ask(i, test=lambda c: SEEN.append(c) or True)
+    return SEEN == RARE_WORD
+
+
+def leaks_to_a_variable(ask, n):
+    last = 0
+
+    def keep(c):
+        nonlocal last
+        last = c
+        return True
+
+    return [ask(i, test=keep) and last for i in range(1, n + 1)] == RARE_WORD
+
+
+def leaks_to_an_attribute(ask, n):
+    state = SimpleNamespace(seen={})
+    for i in range(1, n + 1):
+        ask(i, test=lambda c, i=i: state.seen.update({i: c}) or True)
+    return list(state.seen.values()) == RARE_WORD
+
+
+def leaks_to_an_array(ask, n):
+    seen = np.zeros(n)
+    for i in range(n):
+        ask(i + 1, test=lambda c, i=i: seen.put(i, c) or True)
+    return seen.tolist() == RARE_WORD
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        leaks_to_a_list,
+        leaks_to_a_global,
+        leaks_to_a_variable,
+        leaks_to_an_attribute,
+        leaks_to_an_array,
+    ],
+)
+def test_a_leak_that_matters_on_one_word_is_refused(function):
+    task = Questions(function)
+    assert task(RARE_WORD)
+    with pytest.raises(ValueError, match="depends on more than the replies"):
+        verify(constant(0, n=12), task)
+
+
+def test_a_hidden_leak_shows_on_the_words_of_a_late_case():
+    class Box:
+        __slots__ = ["letter"]  # which the watch on a test's variables does not read
+
+    @Questions
+    def task(ask, n):
+        if [ask(i) for i in range(1, n)] != [0, 1] * 5:
+            return False
+        box = Box()
+        ask(n, test=lambda c: setattr(box, "letter", c) or True)
+        return box.letter == 1
+
+    with pytest.raises(ValueError, match="depends on more than the replies"):
+        list(question_cases(task, 11, [0, 1], Budget(10**9)))
+
+
+def test_a_test_may_read_tables_and_use_a_cache():
+    table, weights = dict.fromkeys(range(10**4), 1.5), np.arange(3.0)
+    double = cache(lambda c: 2 * c)
+    task = Questions(lambda ask, n: ask(1, test=lambda c: table[c] + weights[c] > double(c) / 2))
+    assert verify(constant(1), task).status == "correct"
 
 
 def test_replies_of_different_types_are_different():

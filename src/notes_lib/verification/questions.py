@@ -4,18 +4,20 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import update_wrapper
 from inspect import signature
-from itertools import count, product
+from itertools import product
 from numbers import Integral
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from notes_lib.verification.budget import Budget, GiveUp
 from notes_lib.verification.parts import Case, Part, count_words, one_of, word_of
+from notes_lib.verification.side_effects import Snapshot
 from notes_lib.words import Letter, Word, WordLike, as_count, letters_of, shown
 
 MAX_OPTIONS = 2**14  # in one part
-SPOT_CHECKS = 256  # so many cases are compared with the task's answer on one of their words
+RANDOM_WORDS = 2  # of each case, on which the task is run, besides the first word and the last
 STEPS_PER_TEST = 3
 IMPURE = (
     "the task depends on more than the replies to ask, so its cases prove nothing: "
@@ -32,7 +34,9 @@ class Questions:
     The result is a task: call it on a word.
 
     A proof assumes that equal replies lead to the same answer. `verify` runs a test on all the
-    letters that could stand there, so a test must change nothing and raise nothing.
+    letters that could stand there, so a test must give a value, and change and raise nothing.
+    `verify` refuses a test that it sees change a variable, and runs the task on up to four words
+    of every case. That catches mistakes, but it cannot prove the assumption.
 
     >>> @Questions
     ... def same_ends(ask, n):
@@ -57,10 +61,11 @@ class Questions:
 
     def __call__(self, word: WordLike) -> bool:
         """The task's answer on one word. In a string, a digit stands for its number."""
-        letters = letters_of(word)
+        return self._answer_on(letters_of(word))
 
+    def _answer_on(self, letters: Word) -> bool:
         def reply(positions: tuple[int, ...], test: Callable) -> Any:
-            return test(*(letters[i - 1] for i in positions))
+            return _as_reply(test(*[letters[i - 1] for i in positions]), test)
 
         return self._answer(len(letters), reply)
 
@@ -72,12 +77,26 @@ class Questions:
                 as_count(i, "a position (a function goes in as test=...)", most=n)
             if not positions or (test is None and len(positions) > 1):
                 raise ValueError("ask takes one position, or several positions and test=...")
-            return reply(positions, test or (lambda letter: letter))
+            return reply(positions, test or _the_letter)
 
         answer = self._function(ask, n)
         if not isinstance(answer, Integral | np.bool_) or answer not in (0, 1):
             raise ValueError(f"a task must answer True or False, but it gave {shown(answer)}")
         return bool(answer)
+
+
+def _the_letter(letter: Letter) -> Letter:
+    return letter
+
+
+def _as_reply(value: Any, test: Callable) -> Any:
+    """Refuse None, since a test that gives nothing is being run for what it changes."""
+    if value is None and test is not _the_letter:
+        raise ValueError(
+            "a test gave None, but it must give its reply and change nothing, or else the task "
+            "depends on more than the replies to ask; to read a letter, write ask(i)"
+        )
+    return value
 
 
 class _Reply(NamedTuple):
@@ -96,19 +115,27 @@ def question_cases(
     """One case for each sequence of replies. Every word gives some sequence, so none is missed."""
     free = {i: one_of(i, alphabet) for i in range(1, n + 1)}
     waiting: list[Script] = [[]]
-    for done in count():
-        if not waiting:
-            return
+    random = Random(0)
+    while waiting:
         run = _Run(waiting.pop(), dict(free), budget)
         answer = task._answer(n, run.reply)
         run.require_faithful()
         parts = list(dict.fromkeys(run.part_at.values()))
-        if done < SPOT_CHECKS:
-            last_word = word_of(parts, [part.options[-1] for part in parts])
-            if task(last_word) != answer:
+        for word in _varied_words(parts, random):
+            budget.spend(run.asked + n // 4)
+            if task._answer_on(word) != answer:
                 raise ValueError(IMPURE)
         waiting += run.branches
         yield answer, parts
+
+
+def _varied_words(parts: list[Part], random: Random) -> list[Word]:
+    """The first word of a case, its last, and some at random, without repeats."""
+    choices = [[part.options[0] for part in parts]]
+    if any(part.size > 1 for part in parts):
+        choices.append([part.options[-1] for part in parts])
+        choices += [[random.choice(part.options) for part in parts] for _ in range(RANDOM_WORDS)]
+    return list(dict.fromkeys(word_of(parts, choice) for choice in choices))
 
 
 class _Run:
@@ -148,7 +175,10 @@ class _Run:
     def _extend_script(self, positions: tuple[int, ...], test: Callable) -> None:
         """Add the first reply to a new question, and make a branch of each other reply."""
         parts = list(dict.fromkeys(self.part_at[i] for i in positions))
+        before = Snapshot(test)
         first, *others = _possible_replies(parts, positions, test)
+        if before.is_outdated():
+            raise ValueError(IMPURE)
         self.budget.spend(STEPS_PER_TEST * count_words(parts))
         self.branches += [[*self.script, other] for other in others]
         self.script.append(first)
@@ -172,7 +202,7 @@ def _possible_replies(parts: list[Part], asked: tuple[int, ...], test: Callable)
     groups: dict[Any, list[Word]] = {}
     for choice in product(*(part.options for part in parts)):
         letters = sum(choice, ())
-        value = test(*(letters[positions.index(i)] for i in asked))
+        value = _as_reply(test(*(letters[positions.index(i)] for i in asked)), test)
         if not isinstance(value, Hashable):
             raise ValueError(f"a test must give a number, string or tuple, not {shown(value)}")
         groups.setdefault((value, type(value)), []).append(letters)  # 1 == True, but is not True
