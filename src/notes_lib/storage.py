@@ -1,8 +1,10 @@
 """Models as files. A file is JSON and holds data only, so opening one runs nobody's code.
 
 Exact numbers are strings such as "-3/64", since JSON's own numbers are usually read as floats.
+Since version 2, a large array is `Packed` if it can be, and its bytes are written in base 64.
 """
 
+import base64
 import json
 from fractions import Fraction
 from os import PathLike
@@ -18,13 +20,15 @@ from notes_lib.model.certified import to_fmpq
 from notes_lib.model.encoding import Encoding, Formula, formula_of
 from notes_lib.model.general import GeneralTransformer, Head, Layer, ball_parts
 from notes_lib.model.mlp import MLP
+from notes_lib.model.packed import LAYOUTS, Packed, pack
 from notes_lib.model.random import random_transformer
 from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.pytorch import ImportedModel
 from notes_lib.words import shown
 
 FORMAT = "notes-lib model"
-VERSION = 1
+VERSION = 2
+MOST_LISTED = 256  # entries of an array; up to here it stays readable
 
 # All the code that a file may name.
 CONSTRUCTIONS: dict[str, Any] = {
@@ -90,9 +94,11 @@ def load_model(path: str | PathLike) -> Any:
         raise ValueError(f"{path} is not a saved model, or is cut short: {error}") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError(f"{path} is not a saved model: it was not written by save_model")
-    if data.get("version") != VERSION:
+    if data.get("version") not in range(1, VERSION + 1):
         found = shown(data.get("version"))
-        raise ValueError(f"{path} has version {found}, but this notes-lib reads version {VERSION}")
+        raise ValueError(
+            f"{path} has version {found}, but this notes-lib reads the versions 1 to {VERSION}"
+        )
     try:
         model = from_data(data["model"])
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
@@ -109,11 +115,16 @@ def to_data(value: Any) -> Any:
         return value
     if isinstance(value, int | np.integer | Fraction):
         return str(to_fmpq(value if isinstance(value, Fraction) else int(value)))
+    if isinstance(value, np.ndarray) and value.size > MOST_LISTED and (packed := pack(value)):
+        return to_data(packed)
+    if isinstance(value, Packed):
+        parts = {"numerators": _to_bytes(value.numerators), "divisors": _to_bytes(value.divisors)}
+        return {"kind": "packed", **parts}
     if isinstance(value, list | np.ndarray):
         return [to_data(item) for item in value]
     if isinstance(value, Encoding):
         if value.formula is None:
-            return to_data(value.table())
+            return to_data(value.packed or value.table())
         name = value.formula.construction.__name__
         return {"kind": "formula", "of": name, "arguments": to_data(list(value.formula.arguments))}
     for kind, names in KINDS.items():
@@ -148,6 +159,8 @@ def from_data(data: Any) -> Any:
     match data["kind"]:
         case "formula":
             return formula_of(CONSTRUCTIONS[data["of"]], from_data(data["arguments"]))
+        case "packed":
+            return _packed_from(data).exact()
         case "plain":
             return data["value"]
         case "tuple":
@@ -164,10 +177,33 @@ def from_data(data: Any) -> Any:
 def _object_from(data: dict[str, Any]) -> Any:
     """Build an object of one of the KINDS from its stored parts."""
     kind = {kind.__name__: kind for kind in KINDS}[data["kind"]]
-    parts = {name: from_data(data[name]) for name in KINDS[kind].split()}
+    parts = {name: _part_from(name, data[name]) for name in KINDS[kind].split()}
     encoding = parts.get("encoding")
     if isinstance(encoding, Formula):
         made = encoding.construction(*encoding.arguments)
         if (made.n, made.alphabet) != (parts["n"], parts["alphabet"]):
             raise ValueError("its construction does not fit its n and alphabet")
     return kind(*parts.values())
+
+
+def _part_from(name: str, data: Any) -> Any:
+    """One part of an object. An encoding stays packed, since a word needs few of its entries."""
+    if name == "encoding" and isinstance(data, dict) and data["kind"] == "packed":
+        return _packed_from(data)
+    return from_data(data)
+
+
+def _packed_from(data: dict[str, Any]) -> Packed:
+    return Packed(_from_bytes(data["numerators"]), _from_bytes(data["divisors"]))
+
+
+def _to_bytes(array: np.ndarray) -> dict[str, Any]:
+    text = base64.b64encode(array.tobytes()).decode()
+    return {"layout": array.dtype.str, "shape": list(array.shape), "base64": text}
+
+
+def _from_bytes(data: dict[str, Any]) -> np.ndarray:
+    if data["layout"] not in LAYOUTS:
+        raise KeyError(data["layout"])
+    content = base64.b64decode(data["base64"], validate=True)
+    return np.frombuffer(content, data["layout"]).reshape(data["shape"])

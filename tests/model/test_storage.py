@@ -1,7 +1,9 @@
 import json
+import pickle
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 from flint import arb
 
@@ -12,6 +14,7 @@ from notes_lib.storage import load_model, save_model
 from notes_lib.words import all_words
 
 STORED = Path(__file__).with_name("stored") / "1"  # written by version 1, and never to be rewritten
+STORED_2 = STORED.with_name("2")
 IDENTITY = MLP([([[1]], [0])])
 
 
@@ -78,6 +81,73 @@ def test_a_file_of_version_1_still_has_its_weights():
     assert output == pytest.approx(logarithms().run([2, 3]).output, abs=1e-15)
 
 
+def with_table(entries):
+    table = np.array(entries, dtype=object).reshape(len(entries) // 20, 20, 1)
+    return OneLayerTransformer(len(table), range(20), table, mlp=IDENTITY)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        *(-128, 128, 2**15, 2**24 + 1, 2**31, 2**53 - 1, 2**53 + 1, -(10**400), 1e300),
+        *(0.5, 0.1, 2.0**-149, 2.0**-150, 5e-324, Fraction(3, 2**1074), Fraction(3, 2**1075)),
+        *(Fraction(-1, 3), Fraction(1, 2**53 - 1), Fraction(1, 2**53 + 1), Fraction(2**53 + 1, 2)),
+    ],
+    ids=lambda entry: str(entry)[:20],
+)
+def test_every_digit_of_a_large_array_is_kept(entry, tmp_path):
+    entries = [entry, *(k % 100 for k in range(299))]
+    twin = reopened(reopened(with_table(entries), tmp_path), tmp_path)
+    assert twin.encode(1, 0)[0] == entry
+    assert pickle.loads(pickle.dumps(twin)).encoding.table().ravel().tolist() == entries
+    mlp = reopened(MLP([([entries], [0])]), tmp_path)
+    assert mlp.layers[0][0].tolist() == [entries]
+
+
+@pytest.mark.parametrize("dtype, size", [(np.int8, 1), (np.float32, 4), (np.float64, 8)])
+def test_a_large_table_is_stored_and_opened_as_machine_numbers(dtype, size, tmp_path):
+    entries = np.random.default_rng(0).normal(0, 20, 20_000).astype(dtype).tolist()
+    T = with_table(entries)
+    twin, word = reopened(T, tmp_path), [7] * T.n
+    assert (tmp_path / "T.json").stat().st_size < 1000 + len(entries) * size * 4 / 3
+    assert twin.encoding.packed.numerators.itemsize == size
+    assert twin.rational_output(word) == T.rational_output(word)
+
+
+def packed_in_every_layout():
+    """The model in stored/2/packed.json."""
+    k = np.arange(17 * 17).reshape(17, 17)
+    table = [[[Fraction(i - c, 1 + j) for j in range(17)] for c in range(4)] for i in range(4)]
+    mlp = MLP([(k / 10, [1] * 17), (k / 4, [0] * 17), (k**3, [0] * 17), ([[1] * 17], [-1])])
+    return OneLayerTransformer(4, range(4), table, None, k % 3, k, mlp)
+
+
+def test_a_file_of_version_2_still_has_its_weights():
+    def weights(T):
+        layers = [array for layer in T.mlp.layers for array in layer]
+        return [array.tolist() for array in (T.encoding.table(), T.h, T.K, T.Q, *layers)]
+
+    assert weights(load_model(STORED_2 / "packed.json")) == weights(packed_in_every_layout())
+
+
+@pytest.mark.parametrize(
+    "part, change, cause",
+    [
+        ("numerators", {"layout": "|O"}, "is missing or unknown"),
+        ("numerators", {"base64": "AAAAAA=="}, "cannot reshape"),
+        ("divisors", {"shape": [16, 17]}, "differ in shape"),
+        ("divisors", {"shape": [], "base64": "AA=="}, "at least 1"),
+        ("divisors", {"shape": [], "layout": "<f4", "base64": "AADAfw=="}, "NaN"),
+    ],
+)
+def test_a_damaged_array_names_its_cause(part, change, cause, tmp_path):
+    data = json.loads((STORED_2 / "packed.json").read_bytes())
+    data["model"]["encoding"][part] |= change
+    (tmp_path / "T.json").write_text(json.dumps(data))
+    with pytest.raises(ValueError, match=f"damaged: .*{cause}"):
+        load_model(tmp_path / "T.json")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_an_editor_has_saved_again(encoding, tmp_path):
     text = json.dumps(json.loads((STORED / "majority.json").read_bytes()), indent=2)
@@ -88,7 +158,7 @@ def test_a_file_that_an_editor_has_saved_again(encoding, tmp_path):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        ('"version": 1', '"version": 2', "has version 2, but this notes-lib reads version 1"),
+        ('"version": 1', '"version": 3', "has version 3, but .* reads the versions 1 to 2"),
         ('"format"', '"cells"', "not written by save_model"),
         ("}}\n", "", "cut short"),
         ('"comp_transformer"', '"eval"', "'eval' is missing or unknown"),

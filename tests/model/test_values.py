@@ -87,7 +87,7 @@ def test_one_changed_token_is_seen_when_it_is_read_again():
 
 
 @both_kinds
-@pytest.mark.parametrize("n", [2, 600])
+@pytest.mark.parametrize("n", [2, 101, 600])
 def test_an_encode_that_cannot_run_builds_no_model(build, n):
     with pytest.raises(NameError, match=r"misspelt(?s:.*)encode\(1, 1\)"):
         build(n, n, lambda i, c: [misspelt])  # noqa: F821

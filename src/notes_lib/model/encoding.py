@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from notes_lib.model.exact import Rational, as_rational, exact_array, freeze
+from notes_lib.model.packed import Packed
 from notes_lib.runtime import progress, refuse_above
 from notes_lib.words import Letter, shown
 
@@ -53,7 +54,8 @@ def formula_of(construction: Callable, arguments: Sequence) -> Formula:
 class Encoding:
     """The exact vectors of `encode`, which is a function or a table of shape (n, letters, d).
 
-    `entry(value, name)` checks one coordinate, and gives its exact value.
+    `entry(value, name)` checks one coordinate, and gives its exact value. A table from a file may
+    be `Packed`, and is then unpacked as its tokens are needed.
     """
 
     def __init__(
@@ -68,9 +70,13 @@ class Encoding:
         self._size = n * len(alphabet) * d
         self._encode = encode
         self._table: np.ndarray | None = None
+        self.packed = encode if isinstance(encode, Packed) else None
         self._digests: dict[tuple[int, Letter], bytes] = {}  # of the vectors read without a table
-        if not callable(encode):
-            name = f"the encoding table (the model has d = {d})"
+        name = f"the encoding table (the model has d = {d})"
+        if self.packed:
+            if self.packed.numerators.shape != self._shape:
+                raise ValueError(f"{name} needs shape {self._shape}")
+        elif not callable(encode):
             self._keep(exact_array(encode, name, self._shape, entry))
         elif self._size <= MAX_READ_AT_ONCE and not self.formula:
             self._keep(self._tabulate(self._read))
@@ -82,6 +88,8 @@ class Encoding:
         """The vector of a token that is known to be one of the model's."""
         if self._table is not None:
             return self._table[i - 1, self.alphabet.index(letter)]
+        if self.packed:
+            return self.packed.exact((i - 1, self.alphabet.index(letter)))
         vector = self._read(i, letter)
         if not self.formula:
             self._require_unchanged(i, letter, vector)
@@ -89,13 +97,15 @@ class Encoding:
 
     def table(self) -> np.ndarray:
         """All the vectors, in a read-only array of shape (n, letters, d)."""
+        if self._table is None and self.packed:
+            self._keep(self.packed.exact())
         if self._table is not None:
             return self._table
         refuse_above(MAX_TABLE, self._size, "entries in the encoding's table")
         return self._tabulate(self)
 
     def __reduce__(self) -> tuple:
-        encode = self.formula or self.table()
+        encode = self.formula or self.packed or self.table()
         return Encoding, (self.n, self.alphabet, self.d, encode, self._entry)
 
     def __deepcopy__(self, memo: dict) -> "Encoding":
