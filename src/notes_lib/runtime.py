@@ -37,7 +37,13 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
         return items
     if page:
         return page.progress(items, label, total)
+    if not (_in_a_notebook() or (sys.stderr and sys.stderr.isatty())):
+        return items  # a file or a pipe would keep every update
     return _with_late_bar(items, label, total or length_hint(items) or None)
+
+
+def _in_a_notebook() -> bool:
+    return hasattr(shell(), "kernel")
 
 
 def _with_late_bar(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
@@ -54,7 +60,7 @@ def _bar(items: Iterable[Item], label: str, done: int, total: int | None) -> Ite
     from tqdm import tqdm  # imported late, since that takes longer than most jobs
 
     # A notebook shows stderr in red, and keeps the red strip after the bar has gone.
-    stream = sys.stdout if shell() else sys.stderr
+    stream = sys.stdout if _in_a_notebook() else sys.stderr
     return tqdm(items, desc=label, initial=done, total=total, leave=False, file=stream)
 
 
