@@ -13,7 +13,7 @@ from notes_lib import (
     sum2,
     sum2_transformer,
 )
-from notes_lib.bounds import proof_search
+from notes_lib.bounds import proof_search, refuter
 from notes_lib.bounds.counting import max_shattered
 from notes_lib.bounds.reductions import all_labellings, comp_word, reductions_for, sum2_word
 from notes_lib.bounds.refuter import refute, shattering_table
@@ -115,6 +115,21 @@ def test_the_table_of_a_subclass_is_certified_too():
     T = flawed(lookup_transformer(4), (2, 3, 3, 3), shift=10**20)
     logged = Logged(T.n, T.alphabet, T.encode, T.h, T.K, T.Q, T.mlp)
     assert (shattering_table(logged, comp) == all_labellings(3)).all()
+
+
+def test_a_correct_subclass_whose_weights_mislead_is_called_within_the_budget(monkeypatch, capsys):
+    calls = []
+
+    class Cheat(OneLayerTransformer):
+        def __call__(self, word):
+            calls.append(word)
+            return comp(word)
+
+    monkeypatch.setattr(refuter, "MAX_STEPS", 200_000)
+    T = Cheat(14, range(1, 15), lambda i, c: [1], mlp=MLP([([[1]], [0])]))
+    assert refute(T, comp) is None
+    assert 0 < len(calls) * T.costs.certified < 200_000
+    assert "floats misled the search" in capsys.readouterr().out
 
 
 def test_floats_alone_would_miss_the_planted_word():

@@ -43,8 +43,8 @@ class Counterexample:
     """
 
     word: tuple[int, ...]
-    answer: bool
-    truth: bool
+    answer: bool | int
+    truth: bool | int
 
 
 def shattering_table(T: OneLayerTransformer, task: Task) -> NDArray:
@@ -94,7 +94,8 @@ def refute(
 
     **Other models**, such as Chapter 11's and those of `from_torch`, have no guarantee. Their
     floats have no bound on the error, and the search is cut to about a minute's work.
-    **Other tasks** than comp and sum2 have no words of a proof, and are handed to `verify`.
+    **Other tasks** than comp and sum2 have no words of a proof, and are handed to `verify`. So
+    are models with three or more classes.
 
     >>> from notes_lib import comp
     >>> from notes_lib.model.random import random_transformer
@@ -109,12 +110,14 @@ def refute(
     if close_calls is None:
         close_calls = _default_close_calls(T)
     close_calls = as_count(close_calls, "close_calls", least=0)
-    if not has_proof(task):
+    if not has_proof(task) or _has_classes(T):
         return _by_verify(T, task, seed)
 
     tried = 0
     passed_over = 0
     ties = 0
+    # Another model's floats may look wrong on most words, though T(word) is right on them.
+    calls_left = inf if is_definition_1(T) else close_calls + 1 + _default_close_calls(T)
     for reduction in reversed(_reductions(T, task)):
         must_fail = is_definition_1(T) and reduction.m > max_shattered(T.d, T.mlp.widths)
         most = inf if is_definition_1(T) else 1 + MAX_STEPS // (reduction.m * T.costs.in_floats)
@@ -125,6 +128,10 @@ def refute(
                 to_settle = min(to_settle, close_calls)
                 close_calls -= to_settle
             for word in batch.suspects(to_settle):
+                if calls_left == 0:
+                    print("No error found, but the model's floats misled the search. Try verify.")
+                    return None
+                calls_left -= 1
                 try:
                     answer = answer_by(T, word)
                 except Undecided:
@@ -152,7 +159,12 @@ def _by_verify(T: Model, task: Task, seed: int) -> Counterexample | None:
         print(f"No error found. The verdict of verify is {verdict}.")
         return None
     answer = T(verdict.word)
-    return Counterexample(verdict.word, answer, truth=not answer)
+    truth = int(task(verdict.word)) if _has_classes(T) else not answer
+    return Counterexample(verdict.word, answer, truth)
+
+
+def _has_classes(T: Model) -> bool:
+    return getattr(T, "classes", 2) > 2
 
 
 def _reductions(T: Model, task: Task) -> list[Reduction]:
