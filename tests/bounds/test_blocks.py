@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, product
 
 import mpmath
@@ -10,7 +11,7 @@ import pytest
 from flint import fmpq, fmpq_mpoly_ctx
 
 from notes_lib import MLP, OneLayerTransformer, comp, max_shattered, palindrome, sum2
-from notes_lib.bounds.counting import labelling_bound
+from notes_lib.bounds.counting import labelling_bits, labelling_bound
 from notes_lib.bounds.reductions import comp_word
 from notes_lib.bounds.sizes import accuracy_ceiling, fails_from
 from notes_lib.bounds.split_vc import split_vc_dimension
@@ -182,6 +183,17 @@ def test_a_task_of_ones_own():
     size = {"d": 8, "widths": [32], "heads": 2, "norm": "post"}
     assert fails_from(induction, **size, points=lambda n: (n - 1) // 2) == 2 * 288 + 1
     assert fails_from(comp, **size) == fails_from(comp, **size, points=lambda n: n - 1) == 289
+
+
+@pytest.mark.parametrize("keyword", [{"heads": 1}, {"gated": False}])
+def test_any_keyword_gives_the_bound_for_a_block(keyword):
+    for bound in (
+        partial(max_shattered, 16, [64]),
+        partial(labelling_bits, 1000, 16, [64]),
+        partial(accuracy_ceiling, 1000, 16, [64]),
+        partial(fails_from, sum2, 16, [64]),
+    ):
+        assert bound() < bound(**keyword) == bound(norm="post")
 
 
 def test_the_linear_bound_for_sum2_is_not_claimed_for_a_block():

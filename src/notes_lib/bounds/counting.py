@@ -125,14 +125,19 @@ def mixed_bound(d: int, widths: Iterable[int]) -> Bound:
 
 
 def bounds_for(
-    d: int, widths: Iterable[int], heads: int = 1, norm: str | None = None, gated: bool = False
+    d: int,
+    widths: Iterable[int],
+    heads: int | None = None,
+    norm: str | None = None,
+    gated: bool | None = None,
 ) -> list[Bound | BlockBound]:
     """The bounds that apply: Chapter 10's two for Definition 1, or Chapter 13's for a block."""
-    heads = as_count(heads, "heads")
     d = as_count(d, "d")
     widths = as_widths(widths)
-    if heads == 1 and norm is None and not gated:
+    if heads is None and norm is None and gated is None:
         return [layer_bound(d, widths), tree_bound(d, widths)]
+    heads = 1 if heads is None else as_count(heads, "heads")
+    gated = False if gated is None else gated
     refuse_above(MAX_DIMENSION, d, "dimensions")
     refuse_above(MAX_NEURONS, sum(widths), "neurons")
     return [block_bound(d, widths, heads, norm, gated)]
@@ -180,9 +185,9 @@ def labelling_bits(
     d: int,
     widths: Iterable[int],
     *,
-    heads: int = 1,
+    heads: int | None = None,
     norm: str | None = None,
-    gated: bool = False,
+    gated: bool | None = None,
 ) -> float:
     """The logarithm, to base 2, of the best bound on the labellings of m points, as a float.
 
@@ -197,16 +202,22 @@ def labelling_bits(
 
 
 def max_shattered(
-    d: int, widths: Iterable[int], *, heads: int = 1, norm: str | None = None, gated: bool = False
+    d: int,
+    widths: Iterable[int],
+    *,
+    heads: int | None = None,
+    norm: str | None = None,
+    gated: bool | None = None,
 ) -> int:
     """No transformer with dimension d and these hidden widths shatters more points than this.
 
     It is an upper bound on the VC dimension, which may be much smaller. For Definition 1, it is
     the largest m that both the layer bound and the tree bound allow, computed exactly.
 
-    Any of the keywords makes it Theorem 13.6's bound for one block with residual connections and
-    ReLU neurons. The heads share the d coordinates of the values, and `norm` is `"post"` or
-    `"pre"`. Either also covers a block from which norms are missing.
+    Any keyword that is not None, even `heads=1` or `gated=False`, makes it Theorem 13.6's bound
+    for one block with residual connections and ReLU neurons. The heads, one unless you say more,
+    share the d coordinates of the values. `norm` is `"post"` or `"pre"`, and either also covers a
+    block from which norms are missing.
 
     >>> max_shattered(1, [2]), max_shattered(768, [3072]), max_shattered(768, [])
     (11, 18100, 1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from flint import arb
 
+from notes_lib.bounds.claims import Claim, Letters, as_letters, usual_alphabets
 from notes_lib.bounds.counting import (
     Bound,
     as_widths,
@@ -15,7 +16,7 @@ from notes_lib.bounds.counting import (
 from notes_lib.bounds.reductions import require_proof
 from notes_lib.runtime import refuse_above
 from notes_lib.tasks import Task, comp, sum2
-from notes_lib.words import as_count
+from notes_lib.words import Letter, as_count
 
 __all__ = ["accuracy_ceiling", "fails_from", "neurons_needed"]
 
@@ -52,30 +53,49 @@ def fails_from(
     d: int,
     widths: Iterable[int],
     *,
-    heads: int = 1,
+    heads: int | None = None,
     norm: str | None = None,
-    gated: bool = False,
+    gated: bool | None = None,
     points: Callable[[int], int] | None = None,
+    alphabet: Iterable[Letter] | Letters | None = None,
 ) -> int:
     """From this length on, every transformer of the given size errs on some word of the task.
 
     It may well fail at shorter lengths too. `heads`, `norm` and `gated` are as in `max_shattered`.
+    To have the sizes read from a model, use `lower_bound`.
 
     For `comp` and `sum2` the answer is read at an extra token. For any other task or reading, give
     `points(n)`: the number of points that you have proved to be shattered at length n
-    (Theorem 7.4). It must never fall as n grows.
+    (Theorem 7.4). It must never fall as n grows, and it may be 0 where you claim nothing. The
+    result is about transformers that read all the letters of your proof.
+
+    The claim is tried at the lengths up to 8 that have at most 8,192 words, and is refused if it
+    is false there. **A claim that passes has not been proved**, nor checked for another reading.
+    `alphabet` is your proof's letters, as a list or a function of n. Without it, the claim must
+    hold over one of 0..1, 0..3, 1..n, 0..n-1 and -n..n.
 
     >>> from notes_lib import comp, sum2
     >>> fails_from(comp, d=1, widths=[2]), fails_from(sum2, d=1, widths=[2])
     (13, 12)
     >>> fails_from(comp, 8, [32], heads=2, norm="pre", points=lambda n: n - 2)  # at the last token
     301
+    >>> fails_from(lambda w: w[0] == w[1], 1, [2], points=lambda n: n - 1, alphabet="abc")
+    Traceback (most recent call last):
+    ValueError: points(3) is 2, but the task shatters fewer at n = 3, over the letters 'a', 'b', 'c'
     """
     widths = as_widths(widths)
     bounds = bounds_for(d, widths, heads, norm, gated)
     most = largest_allowed(*bounds)
     if points is not None:
-        return _length_with_more_than(most, points)
+        claim = Claim(task, points, may_read_strings=True)
+        length = length_with_more_than(most, claim)
+        alphabets = usual_alphabets(task) if alphabet is None else [as_letters(alphabet)]
+        claim.check(alphabets)
+        if len(alphabets) == 1:
+            claim.require_room(length, alphabets[0])
+        return length
+    if alphabet is not None:
+        raise ValueError("`alphabet` gives the letters for `points`, so give that too")
     try:
         by_counting = most + 1 + _unshattered(task)
     except ValueError as error:
@@ -86,15 +106,13 @@ def fails_from(
     return by_counting
 
 
-def _length_with_more_than(most: int, points: Callable[[int], int]) -> int:
-    """The least n at which the reader's `points(n)` exceeds `most`."""
-    if not callable(points):
-        raise ValueError(f"points must be a function of n, as in lambda n: n // 2, not {points!r}")
+def length_with_more_than(most: int, claim: Claim) -> int:
+    """The least n at which the claim is of more than `most` points."""
 
     def too_many(n: int) -> bool:
         if n > MAX_LENGTH:
             raise ValueError(f"no bound: points(n) is at most {most} up to n = {MAX_LENGTH:,}")
-        return as_count(points(n), f"points({n})", least=0) > most
+        return claim.at(n) > most
 
     first = least_with(too_many, 2)
     for n in range(first, first + 100):  # a formula that holds only for even n, say
@@ -108,9 +126,9 @@ def accuracy_ceiling(
     d: int,
     widths: Iterable[int],
     *,
-    heads: int = 1,
+    heads: int | None = None,
     norm: str | None = None,
-    gated: bool = False,
+    gated: bool | None = None,
 ) -> float:
     """No transformer of this size is right more often on a task's m shattered points.
 
