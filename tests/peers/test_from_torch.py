@@ -38,7 +38,7 @@ def assert_same(module, tolerance=1e-11, logit=lambda output: output.reshape(())
     with torch.no_grad():
         expected = [float(logit(own(word[None]))) for word in WORDS]
     assert len(set(expected)) > 1
-    balls = [T._runner.ball(word, 128) for word in WORDS.tolist()]
+    balls = [T.runner.ball(word, 128) for word in WORDS.tolist()]
     assert [float(ball) for ball in balls] == pytest.approx(expected, rel=tolerance, abs=tolerance)
     assert max(float(ball.rad()) for ball in balls) < 1e-20
     assert T.float_outputs(WORDS) == pytest.approx(expected, rel=tolerance, abs=tolerance)

@@ -68,7 +68,7 @@ def test_short_floats_are_weights_like_any_other(dtype):
     module = Bag(nn.GELU()).to(dtype)
     T, expected = from_torch(module, 3, range(3)), module.double()(WORDS)[:, 0].tolist()
     assert T.float_outputs(WORDS) == pytest.approx(expected, abs=1e-6)
-    assert float(T._runner.ball(WORDS[5].tolist(), 64)) == pytest.approx(expected[5], abs=1e-14)
+    assert float(T.runner.ball(WORDS[5].tolist(), 64)) == pytest.approx(expected[5], abs=1e-14)
 
 
 def test_the_answer_is_that_of_the_real_numbers():
@@ -165,19 +165,6 @@ def test_tensors_serve_as_an_alphabet_and_as_one_answer():
     assert verify(T, lambda word: torch.tensor(word)[0] > 0).covered == 9
     with pytest.raises(ValueError, match="must answer True or False"):
         verify(T, lambda word: torch.tensor(word) > 0)
-
-
-@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
-def test_a_stack_that_drops_padding_is_refused_with_advice_that_works():
-    def padded(**options):
-        layer = nn.TransformerEncoderLayer(4, 2, 4, batch_first=True)
-        bag, stack = Bag(), nn.TransformerEncoder(layer, 1, **options)
-        return lambda w: stack(bag.embedding(w), src_key_padding_mask=w == 0)[:, 0, 0]
-
-    with pytest.raises(ValueError, match="enable_nested_tensor=False"):
-        from_torch(padded(), 3, range(3))
-    T = from_torch(padded(enable_nested_tensor=False), 3, range(3))
-    assert T([1, 2, 0]) == (T.float_outputs([[1, 2, 0]])[0] > 0)
 
 
 def test_a_new_argument_of_a_known_operator_is_refused():

@@ -1,5 +1,6 @@
 """To and from PyTorch, which is imported only when it is first needed. No proof rests on this.
 
+importing.py imports a module, and checks on trial words that the result agrees with it.
 tracing.py turns a module into a program: a list of operators on copied weights, as plain data.
 operators.py lists the operators that are known, and what each means over the real numbers.
 programs.py runs a program, in balls for an answer and in floats for a search.
@@ -32,7 +33,7 @@ def from_torch(model: Callable, n: int, alphabet: Iterable[int]) -> "ImportedMod
     """
     n = as_count(n, "the length n")
     letters = _as_integers(alphabet)
-    return _module("tracing").checked_import(model, n, letters, ImportedModel)
+    return _module("importing").checked_import(model, n, letters, ImportedModel)
 
 
 def to_torch(T: OneLayerTransformer, dtype: Any = None) -> Any:

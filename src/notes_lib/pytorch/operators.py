@@ -209,9 +209,23 @@ def _elu(self: Balls, alpha: Balls, scale: Balls, input_scale: Balls) -> Balls:
 
 
 def _mm(self: Balls, mat2: Balls) -> Balls:
-    """Multiply two matrices of balls."""
-    product = _as_flint_matrix(self) * _as_flint_matrix(mat2)
-    return np.fromiter(product.entries(), dtype=object).reshape(len(self), mat2.shape[1])
+    """Multiply two matrices of balls.
+
+    flint may take zero times an undefined entry for zero, so the rows and columns that hold an
+    entry that is not finite are multiplied again, term by term.
+    """
+    entries = (_as_flint_matrix(self) * _as_flint_matrix(mat2)).entries()
+    product = np.fromiter(entries, dtype=object).reshape(len(self), mat2.shape[1])
+    for i in _rows_not_finite(self):
+        product[i] = self[i] @ mat2
+    for j in _rows_not_finite(mat2.T):
+        product[:, j] = self @ mat2[:, j]
+    return product
+
+
+def _rows_not_finite(M: Balls) -> list[int]:
+    """The numbers of the rows that hold an infinite or an undefined entry."""
+    return [i for i, row in enumerate(M.tolist()) if not all(map(arb.is_finite, row))]
 
 
 def _as_flint_matrix(M: Balls) -> arb_mat:

@@ -307,6 +307,11 @@ def _takes_dtype(step: Step) -> bool:
 
 def call_operator(step: Step, arguments: dict, dtype: torch.dtype) -> Any:
     """Call PyTorch's own operator, and pass it `dtype` if it takes one."""
+    if name_of(step) == "slice_scatter":
+        # torch.vmap needs both ends within the axis, but an open end is traced as a huge integer.
+        length = arguments["self"].shape[arguments["dim"]]
+        start, end, _ = slice(arguments["start"], arguments["end"]).indices(length)
+        arguments = arguments | {"start": start, "end": max(start, end)}
     if _takes_dtype(step):
         return _operator(step)(**arguments, dtype=dtype)
     return _operator(step)(**arguments)
