@@ -89,6 +89,7 @@ def test_a_stack_that_is_undefined_on_padding_alone_is_refused(nested):
         from_torch(Net(Padded(0, cls=False, enable_nested_tensor=nested)), 3, range(3))
 
 
+@pytest.mark.weekly
 def test_any_stack_agrees_without_the_fast_path(no_fast_path):
     assert_agrees(Net(Padded(0, cls=False)))
 
@@ -166,6 +167,7 @@ def test_honest_rounding_is_no_reason_to_refuse(dtype, sharpness):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
+@pytest.mark.sample("float32")
 def test_a_comparison_that_rounding_decides_is_imported(dtype):
     def model(words):
         return (words[:, 0].to(dtype) / 10 >= 0.1).to(dtype) - 0.5
@@ -230,12 +232,13 @@ def test_edits_through_another_name_are_kept():
         x.data[:, 0].mul_(2)
         x.detach()[:, 1] += 1
         F.dropout(x, 0.5, training=False).sub_(x.data.flip(1))
-        torch.dropout(x, 0.0, True).tanh_()
+        torch.dropout(x, 0.0, train=True).tanh_()
         return x * (2 + torch.jit.is_tracing())
 
     assert_agrees(Net(body))
 
 
+@pytest.mark.weekly
 def test_a_profiler_outlasts_an_import():
     with cProfile.Profile() as profiler:
         with pytest.raises(ValueError, match="is_compiling"):
@@ -255,6 +258,7 @@ def test_a_hook_that_calls_numpy_gets_a_remedy_that_works():
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
 @pytest.mark.parametrize("part", ["whole", "head"])
+@pytest.mark.sample("whole")
 def test_a_scripted_module_gets_a_remedy(part):
     model = nn.Sequential(nn.Embedding(3, 4), nn.Flatten(), nn.Linear(12, 1))
     if part == "whole":
@@ -270,6 +274,7 @@ ONE_SIGN = {
     "logsigmoid": (lambda y: F.logsigmoid(y[:, :1]), "logarithm of a probability"),
     "log of softmax": (lambda y: y.softmax(-1).log()[:, 1:], "logarithm of a probability"),
     "slice": (lambda y: y.softmax(-1)[:, 1:].double(), "a probability"),
+    "in place": (lambda y: y[:, :1].clone().sigmoid_(), "a probability"),
     "unbind": (lambda y: y.softmax(-1).unbind(1)[1], "a probability"),
     "percent": (lambda y: 100 * y.sigmoid().mean(1), "always positive"),
     "exp": (lambda y: y.log_softmax(-1).exp()[:, 1], "always positive"),
@@ -278,6 +283,7 @@ ONE_SIGN = {
 
 
 @pytest.mark.parametrize("name", ONE_SIGN)
+@pytest.mark.sample("log_softmax", "logsigmoid", "slice")
 def test_an_output_of_one_sign_is_refused(name):
     ending, cause = ONE_SIGN[name]
     model = Net(outputs=2)

@@ -188,7 +188,7 @@ def diverged():
         (Bag, 10**9, range(3), "letters in a word; the limit is 2,048"),
         (lambda: Bag, 3, range(3), "must be a torch.nn.Module or a function"),
         (lambda: Bag().state_dict(), 3, range(3), "must be a torch.nn.Module or a function"),
-        (lambda: Bag(outputs=3), 3, range(3), r"one logit or two.*shape \(1, 3\)"),
+        (lambda: Bag().embedding, 3, range(3), r"one for each class.*shape \(1, 3, 4\)"),
         (lambda: lambda words: (words[:, 0], words), 3, range(3), "it gives tuple"),
         (lambda: nn.Sequential(Bag(), nn.Sigmoid()), 3, range(3), "gives a probability"),
         (lambda: nn.Embedding(10**6, 10**4, device="meta"), 3, range(3), "10,000,000,000 weights"),

@@ -1,6 +1,7 @@
 """To and from PyTorch, which is imported only when it is first needed. No proof rests on this.
 
-importing.py imports a module, and checks on trial words that the result agrees with it.
+importing.py imports a copy of a module (copying.py), and compares the two on trial words
+(trial_words.py, tolerance.py). omissions.py and signs.py refuse what would go wrong in silence.
 tracing.py turns a module into a program: a list of operators on copied weights, as plain data.
 operators.py lists the operators that are known, and what each means over the real numbers.
 programs.py runs a program, in balls for an answer and in floats for a search.
@@ -18,13 +19,18 @@ from notes_lib.model.transformer import OneLayerTransformer, require_transformer
 from notes_lib.words import WordLike, as_alphabet, as_count, as_indices, as_word, shown
 
 
-def from_torch(model: Callable, n: int, alphabet: Iterable[int]) -> "ImportedModel":
+def from_torch(
+    model: Callable, n: int, alphabet: Iterable[int], classes: int | None = None
+) -> "ImportedModel":
     """A copy of a PyTorch module, in evaluation mode, whose answers are certified.
 
     `model` maps a (batch, n) tensor of letters to one logit for each word, which accepts the word
-    if it is positive, or to two, (reject, accept). What is certified is the function that its
-    weights define over the real numbers, and float32 may not match that. An unknown operator, or
-    a model too large, is a ValueError.
+    if it is positive, or to two, (reject, accept), or to one for each of three classes or more.
+    Logits that could be one for each position are refused, unless `classes` states their number.
+
+    What is certified is the function that the weights define over the real numbers, and float32
+    may not match that. An unknown operator, a model too large, or a trace that differs from the
+    module by more than rounding on a trial word, is a ValueError.
 
     >>> import torch
     >>> majority = from_torch(lambda words: words.float().mean(1) - 0.5, n=4, alphabet=[0, 1])
@@ -33,7 +39,9 @@ def from_torch(model: Callable, n: int, alphabet: Iterable[int]) -> "ImportedMod
     """
     n = as_count(n, "the length n")
     letters = _as_integers(alphabet)
-    return _module("importing").checked_import(model, n, letters, ImportedModel)
+    if classes is not None:
+        classes = as_count(classes, "the number of classes")
+    return _module("importing").checked_import(model, n, letters, classes, ImportedModel)
 
 
 def to_torch(T: OneLayerTransformer, dtype: Any = None) -> Any:
@@ -56,11 +64,18 @@ class ImportedModel:
     """A PyTorch module's weights and operators, as `from_torch` gives them.
 
     Like the library's own models, it has `n` and `alphabet`, and `verify`, `refute` and
-    `save_model` take it. `program` lists its operators as plain data.
+    `save_model` take it. `program` lists its operators as plain data, and `runner` runs them.
+
+    `classes` is the number of possible answers. It is 2 for a module with one logit or two, whose
+    answers are True and False. With more logits, the answer is the number of the largest, from 0.
 
     >>> T = from_torch(lambda words: words.float().mean(1) - 0.5, n=4, alphabet=[0, 1])
     >>> T("0111"), T.float_outputs(["0111", "0001"]).tolist()
     (True, [0.25, -0.25])
+    >>> import torch
+    >>> commonest = from_torch(lambda words: torch.eye(3)[words].sum(1), n=4, alphabet=range(3))
+    >>> commonest.classes, commonest("2021"), commonest.float_outputs(["2021"]).tolist()
+    (3, 2, [[1.0, 1.0, 2.0]])
     """
 
     def __init__(self, n: int, alphabet: Iterable[int], program: dict) -> None:
@@ -68,6 +83,7 @@ class ImportedModel:
         self.alphabet = _as_integers(alphabet)
         self.program = program
         self.runner = _module("programs").Runner(program)
+        self.classes: int = self.runner.classes
 
     @property
     def costs(self) -> Costs:
@@ -77,22 +93,25 @@ class ImportedModel:
         """
         return Costs(*self.runner.microseconds)
 
-    def __call__(self, word: WordLike) -> bool:
-        """Is the logit positive over the real numbers? Raises `Undecided` if it cannot tell."""
+    def __call__(self, word: WordLike) -> Any:
+        """The answer over the real numbers. Raises `Undecided` if it cannot tell.
+
+        With two classes, it is whether the logit is positive. With more, it is the number of the
+        largest logit, and of the first in a tie, as `torch.argmax` gives it.
+        """
         letters = as_word(word, self.alphabet, self.n)
         for bits in PRECISIONS:
             try:
-                logit = self.runner.ball(letters, bits)
+                return _answer(self.runner.balls(letters, bits))
             except Undecided as error:
                 cause = str(error)
-                continue
-            if logit > 0 or logit <= 0:  # both are false if the ball leaves the question open
-                return logit > 0
-            cause = f"its logit is {logit.str(3)}" if logit.is_finite() else "it may be undefined"
         raise Undecided(f"{bits:,} bits do not settle the answer on {shown(letters)}: {cause}")
 
     def float_outputs(self, words: Iterable[WordLike]) -> np.ndarray:
-        """The logits of many words at once, in floats. Their signs are not certified."""
+        """The logits of many words at once, in floats, which are not certified.
+
+        The shape is (words,) for two classes, and (words, classes) for more.
+        """
         letters = self.alphabet
         places = as_indices(words, letters, self.n)
         if isinstance(letters, range):  # which may be too long to list
@@ -108,7 +127,20 @@ class ImportedModel:
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        return f"ImportedModel(n={self.n}, weights={self.runner.weights})"
+        classes = f", classes={self.classes}" if self.classes > 2 else ""
+        return f"ImportedModel(n={self.n}{classes}, weights={self.runner.weights})"
+
+
+def _answer(logits: np.ndarray) -> bool | int:
+    """The answer that balls around a word's logits give. If they leave it open, it is undecided."""
+    if any(logit.is_nan() for logit in logits):
+        raise Undecided("it may be undefined")
+    if len(logits) > 1:
+        return _module("operators").first_largest(logits)
+    (logit,) = logits
+    if logit > 0 or logit <= 0:  # both are false if the ball leaves the question open
+        return logit > 0
+    raise Undecided(f"its logit is {logit.str(3)}" if logit.is_finite() else "it may be undefined")
 
 
 def is_token_id(letter: Any) -> bool:

@@ -14,7 +14,7 @@ from notes_lib.runtime import refuse_above
 
 
 class Logit(nn.Module):
-    """A model whose output, in any of the usual forms, is made one number for each word."""
+    """A model whose output, in any of the usual forms, is made one logit or a row of them."""
 
     def __init__(self, model: Callable, parts: Sequence[nn.Module] = ()) -> None:
         super().__init__()
@@ -22,7 +22,10 @@ class Logit(nn.Module):
         self.parts = nn.ModuleList(parts)  # the modules that a function uses, for the exporter
 
     def forward(self, words: Tensor) -> Tensor:
-        """One logit for each word. From two, (reject, accept), it is their difference."""
+        """One logit for each word, or a row of them if there are three classes or more.
+
+        From two logits, (reject, accept), it is their difference.
+        """
         output = _unwrapped(self.model(words))
         count = len(words)
         if isinstance(output, Tensor) and not output.is_complex():
@@ -32,12 +35,15 @@ class Logit(nn.Module):
             is_lone_number = output.shape == () and count == 1
             if output.shape in [(count,), (count, 1)] or is_lone_number:
                 return output.reshape(count)
+            if output.ndim == 2 and len(output) == count and output.shape[1] >= 3:
+                return output
         found = (
             f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else type(output).__name__
         )
         raise Refusal(
-            f"the model must give one logit or two for each word, but for {count} it gives "
-            f"{found}. Pick them out, as in lambda words: model(words).logits[:, -1, :2]"
+            f"the model must give one logit for each word, or one for each class, but for "
+            f"{count} it gives {found}. Pick them out, as in "
+            "lambda words: model(words).logits[:, -1]"
         )
 
 

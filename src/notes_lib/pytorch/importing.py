@@ -26,7 +26,9 @@ FAST_PATH_REMEDY = (
 )
 
 
-def checked_import(model: Any, n: int, alphabet: Sequence[int], build: Callable) -> Any:
+def checked_import(
+    model: Any, n: int, alphabet: Sequence[int], classes: int | None, build: Callable
+) -> Any:
     """Trace a model, and return `build(n, alphabet, program)` once it has passed every check."""
     refuse_above(MAX_LENGTH, n, "letters in a word")
     random = Random(0)
@@ -43,6 +45,7 @@ def checked_import(model: Any, n: int, alphabet: Sequence[int], build: Callable)
         _require_repeatable(module, words[:1])
         _require_agreement(module, trace, torch.tensor(trial_words(n, alphabet, T.runner)))
         _require_words_apart(module, trace, words)
+        _require_classes(module, words[0], T.classes, classes)
     return T
 
 
@@ -141,6 +144,30 @@ def _require_words_apart(module: Logit, trace: Trace, words: Tensor) -> None:
             "a word's logit depends on its place in the batch, or on the batch's size: "
             "are the positions added along the batch's axis, as in pe[: x.size(0)]?"
         )
+
+
+def _require_classes(module: Logit, word: Tensor, found: int, declared: int | None) -> None:
+    """Refuse a number of classes that is not the declared one, or may be a number of positions."""
+    if declared is not None and declared != found:
+        raise ValueError(
+            f"classes is {declared}, but the model's logits tell {found} classes apart"
+        )
+    if declared or found == 2:
+        return
+    if found == len(word) or _grows_with_length(module, word, found):
+        raise ValueError(
+            f"the model gives {found} logits for {len(word)} letters, which may be one for each "
+            "position. If so, pick one, as in lambda words: model(words)[:, -1]. If they are "
+            f"classes, say so with classes={found}"
+        )
+
+
+def _grows_with_length(module: Logit, word: Tensor, logits: int) -> bool:
+    """Does the module give another number of logits on a word with one letter less?"""
+    try:
+        return _alone(module, word[:-1]).numel() != logits
+    except ValueError:  # it takes one length only
+        return False
 
 
 def _in_two_batches(module: Logit, words: Tensor, size: int) -> list[Tensor]:

@@ -114,7 +114,8 @@ class Watch(TorchFunctionMode):
         if function == GET_DATA:  # the exporter loses track of .data, but follows its twin
             return args[0].detach()
         if _is_idle_dropout(function, args, kwargs):
-            return args[0]  # the exporter would copy it, and so lose a later edit in place
+            # The exporter would copy the tensor, and so lose a later edit in place.
+            return args[0] if args else kwargs["input"]
         try:
             return function(*args, **kwargs)
         except GuardOnDataDependentSymNode as error:
@@ -137,4 +138,7 @@ def _is_idle_dropout(function: Callable, args: tuple, kwargs: dict) -> bool:
     """Is this a call of dropout that drops nothing? PyTorch then returns the very same tensor."""
     if function in DROPOUTS:
         return not (kwargs["training"] and kwargs["p"])
-    return function is torch.dropout and len(args) == 3 and not all(args[1:])
+    if function is torch.dropout:
+        named = dict(zip(["input", "p", "train"], args, strict=False)) | kwargs
+        return not (named["train"] and named["p"])
+    return False

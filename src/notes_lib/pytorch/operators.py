@@ -276,12 +276,12 @@ def _argmax(self: Balls, dim: int | None, keepdim: bool) -> np.ndarray:
     """The place of the first largest entry along an axis or, with no axis, among all entries."""
     if dim is None or self.ndim == 0:
         shape = [1] * self.ndim if keepdim else []
-        return np.full(shape, _first_largest(self.ravel()))
-    places = np.apply_along_axis(_first_largest, dim, self)
+        return np.full(shape, first_largest(self.ravel()))
+    places = np.apply_along_axis(first_largest, dim, self)
     return np.expand_dims(places, dim) if keepdim else places
 
 
-def _first_largest(row: Balls) -> int:
+def first_largest(row: Balls) -> int:
     """The place of the row's largest entry, and of the first in a tie, as on a CPU.
 
     Only the winner has to be told from the others. If it cannot be, this raises `Undecided`.

@@ -56,6 +56,7 @@ class Runner:
         self._last_use = {j: k for k, used in enumerate(self._sources) for j in used}
         for step in self.steps[1:]:
             self._require_known(step)
+        self.classes = _classes(self.steps[-1])
         self.varying = self._steps_that_vary()
 
         self.work = self._work()
@@ -236,6 +237,16 @@ class Runner:
         )
         in_floats = 1 + (work.values + work.moved) // 800 + work.products // 20_000
         return certified, in_floats
+
+
+def _classes(last: Step) -> int:
+    """The number of answers that a program with this last step can give."""
+    match last["shape"]:
+        case [1]:
+            return 2
+        case [1, int(classes)] if classes >= 3:
+            return classes
+    raise ValueError(f"the program ends in the shape {last['shape']}, which is no word's logits")
 
 
 def torch_types(floats: str) -> dict[str, torch.dtype]:

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 from torch.fx import Graph, Node
 
-# The operators are named as they are before the compound ones are broken up.
+# The operators' names, both before and after the compound ones are broken up.
 PROBABILITIES = {"sigmoid", "softmax", "_softmax", "special_expit", "special_softmax"}
 LOG_PROBABILITIES = {"log_sigmoid", "log_softmax", "_log_softmax", "special_log_softmax"}
 POSITIVE = {"exp", "softplus"}
@@ -34,7 +34,9 @@ FAULTS = {
 def require_both_signs(graph: Graph) -> None:
     """Refuse an exported graph whose output is a probability, its logarithm, or the like."""
     *_, output = graph.nodes
-    logit = output.args[0][0]
+    logit = output.args[0][-1]  # any tensors that the model edits come before it
+    if logit.meta["val"].ndim > 1:  # the logits of classes are compared with each other, not with 0
+        return
     kind = _kind(logit, _edited(graph))
     if kind:
         raise ValueError(f"the model gives {FAULTS[kind]}")

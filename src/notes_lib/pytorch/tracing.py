@@ -42,9 +42,10 @@ def traced(module: Logit, word: Tensor) -> Trace:
     require_blind_to_tracing(module, word.clone())
     with _exporting(module), watching():
         exported = torch.export.export(module, (word.clone(),), strict=False)
-    require_both_signs(exported.graph)
+    require_both_signs(exported.graph)  # while logsigmoid and softplus are still whole
     with _exporting(module):
         exported = exported.run_decompositions(_rules())
+    require_both_signs(exported.graph)  # now that edits in place and autocast are written out
     return _as_trace(exported)
 
 
