@@ -88,7 +88,7 @@ def race(d: int, widths: Sequence[int], heads: int, norm: str | None, gated: boo
     """The bits that m points ask for, and those that Definition 1 and the block can give."""
     sizes: dict[str, tuple[Any, ...]] = {
         "the block's bound": ((heads, norm, gated), style.PURPLE, "--"),
-        "Definition 1's bound": ((1, None, False), style.AMBER, "-."),
+        "Definition 1's bound": ((None, None, None), style.AMBER, "-."),
     }
     last = math.ceil(1.4 * max_shattered(d, widths, heads=heads, norm="pre", gated=gated))
     ms = np.unique((1 + last * np.linspace(0, 1, 24) ** 2).astype(int)).tolist()

@@ -1,6 +1,7 @@
 """The library behind the lecture notes *What One Attention Layer Cannot Do*."""
 
 from notes_lib.bounds.counting import max_shattered
+from notes_lib.bounds.lower_bounds import lower_bound
 from notes_lib.bounds.refuter import refute
 from notes_lib.bounds.vc import vc_dimension
 from notes_lib.constructions.any_function import function_transformer
@@ -14,12 +15,14 @@ from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.pytorch import ImportedModel, from_torch, to_torch
 from notes_lib.storage import load_model, save_model
 from notes_lib.tasks import comp, palindrome, sum2
+from notes_lib.verification.automata import Automaton
 from notes_lib.verification.questions import Questions
 from notes_lib.verification.verdict import Verdict
 from notes_lib.verification.verifier import verify
 
 __all__ = [
     "MLP",
+    "Automaton",
     "FloatFormat",
     "ImportedModel",
     "OneLayerTransformer",
@@ -31,6 +34,7 @@ __all__ = [
     "from_torch",
     "function_transformer",
     "load_model",
+    "lower_bound",
     "max_shattered",
     "palindrome",
     "palindrome_transformer",

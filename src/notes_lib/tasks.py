@@ -10,7 +10,7 @@ from notes_lib.words import Word, WordLike, as_count, as_word, letters_of, shown
 
 __all__ = ["alphabet_of"]
 
-Task = Callable[..., bool]
+Task = Callable[..., int]  # True or False, or the number of a class
 
 
 def comp(word: WordLike) -> bool:
@@ -68,8 +68,8 @@ def alphabet_of(task: Task, n: int) -> range:
     return alphabets[task]
 
 
-def answer_of(task: Callable[[Word], Any], word: Word) -> bool:
-    """The answer of a reader's own task, which must be a single True or False."""
+def answer_of(task: Callable[[Word], Any], word: Word, classes: int = 2) -> int:
+    """The answer of a reader's own task: True or False or, with more classes, one of them."""
     if not callable(task):
         raise ValueError(f"a task is a function from a word to True or False, not {task!r}")
     try:
@@ -77,16 +77,13 @@ def answer_of(task: Callable[[Word], Any], word: Word) -> bool:
     except Exception as error:
         error.add_note(f"The task raised this on the word {shown(word):.200}.")
         raise
-    if not _is_truth_value(answer):
-        raise ValueError(
-            f"a task must answer True or False, but on {shown(word)} it gave {shown(answer)}"
-        )
-    return bool(answer)
+    return as_answer(answer, classes, word)
 
 
-def _is_truth_value(answer: Any) -> bool:
-    """Is this a single 0 or 1? A tensor with one entry counts, but a NumPy array does not."""
-    if isinstance(answer, np.ndarray) and answer.ndim > 0:
-        return False
-    entries = prod(getattr(answer, "shape", ()))
-    return entries == 1 and answer in (0, 1)
+def as_answer(answer: Any, classes: int, word: Word) -> int:
+    """Check what a task gave on a word. A tensor with one entry counts, but an array does not."""
+    is_array = isinstance(answer, np.ndarray) and answer.ndim > 0
+    if not is_array and prod(getattr(answer, "shape", ())) == 1 and answer in range(classes):
+        return bool(answer) if classes == 2 else int(answer)
+    allowed = "True or False" if classes == 2 else f"a class from 0 to {classes - 1}"
+    raise ValueError(f"a task must answer {allowed}, but on {shown(word)} it gave {shown(answer)}")

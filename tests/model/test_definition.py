@@ -19,8 +19,8 @@ from notes_lib.model.random import random_transformer
 from notes_lib.model.transformer import OneLayerTransformer
 from notes_lib.networks.one_layer import loss_gradient
 from notes_lib.verification.budget import Budget
-from notes_lib.verification.shares import Shares
-from notes_lib.words import all_words
+from notes_lib.verification.kinds import DefinitionOne
+from notes_lib.words import all_words, as_indices
 
 N = 3
 WORDS = list(all_words(range(1, N + 1), N))
@@ -112,9 +112,8 @@ def test_the_screen_of_refute():
 
 def test_the_shares_of_verify():
     for T in MODELS:
-        least, most = Shares(T, Budget(10**6)).outputs_of(WORDS)
-        accepted = [by_definition(T, word) > 0 for word in WORDS]
-        assert (least > 0).tolist() == (most > 0).tolist() == accepted
+        answers = DefinitionOne(T, Budget(10**6)).answers(as_indices(WORDS, T.alphabet, T.n))
+        assert answers.tolist() == [by_definition(T, word) > 0 for word in WORDS]
 
 
 def test_chapter_11s_model_with_one_layer_and_one_head():

@@ -10,7 +10,7 @@ import pytest
 
 from notes_lib import MLP, OneLayerTransformer, Questions, verify
 from notes_lib.verification.budget import Budget
-from notes_lib.verification.questions import question_cases
+from notes_lib.verification.goal import Goal
 
 
 def constant(answer, n=3, letters=3):
@@ -146,7 +146,7 @@ def test_a_hidden_leak_shows_on_the_words_of_a_late_case():
         return box.letter == 1
 
     with pytest.raises(ValueError, match="depends on more than the replies"):
-        list(question_cases(task, 11, [0, 1], Budget(10**9)))
+        list(Goal(constant(0, n=11, letters=2), task).cases(Budget(10**9)))
 
 
 def test_a_test_may_read_tables_and_use_a_cache():

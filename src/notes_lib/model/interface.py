@@ -40,8 +40,11 @@ class Model(Protocol):
     def costs(self) -> Costs:
         """The steps that one word takes, with which a search plans its work."""
 
-    def __call__(self, word: WordLike) -> bool:
-        """Is the output positive over the real numbers? Raises Undecided if it cannot tell."""
+    def __call__(self, word: WordLike) -> int:
+        """Is the output positive over the real numbers? Raises Undecided if it cannot tell.
+
+        A model with an attribute `classes` of 3 or more gives the place of its largest output.
+        """
 
     def float_outputs(self, words: Iterable[WordLike]) -> np.ndarray:
         """The outputs on many words at once, in floats. Their signs are not certified."""
@@ -55,12 +58,17 @@ def require_model(T: Any) -> None:
         )
 
 
-def answer_by(T: Model, word: WordLike) -> bool:
-    """The model's certified answer. One that is not True or False is refused, not taken for no."""
+def classes_of(T: Model) -> int:
+    """The number of answers that the model can give. False and True count as 0 and 1."""
+    return getattr(T, "classes", 2)
+
+
+def answer_by(T: Model, word: WordLike) -> int:
+    """The model's certified answer. Anything else, such as None, is refused, not taken for no."""
     answer = T(word)
-    if answer not in (True, False):
+    if answer not in range(classes_of(T)):
         raise ValueError(f"a model must answer True or False, or raise Undecided; got {answer!r}")
-    return bool(answer)
+    return bool(answer) if classes_of(T) == 2 else answer
 
 
 def guessed_outputs(T: Model, words: Sequence[WordLike] | np.ndarray) -> np.ndarray:

@@ -298,7 +298,7 @@ def _shifted(self: Balls, dim: int) -> Balls:
 
     Softmax is the same after any shift, and this one keeps the largest exponential near 1.
     """
-    midpoints = _each(arb.mid)(self)
+    midpoints = np.asarray(_each(arb.mid)(self))
     return self - _reduce(maximum, midpoints, dim, keepdim=True)
 
 

@@ -1,10 +1,17 @@
 """The budget of a search. It counts steps, never seconds, so that a search repeats anywhere."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from notes_lib.runtime import progress
 
 
 class GiveUp(Exception):
-    """A method can go no further. The message says why."""
+    """A method can go no further. The message says why, and `advice` what the reader could try."""
+
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(reason)
+        self.advice = advice
 
 
 class Budget:
@@ -13,21 +20,30 @@ class Budget:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.spent = 0
-        self.kept_back = 0  # steps that may not be spent for now
+        self._kept_back = 0
         self._bar = (percent for percent in progress(range(100), "Verifying"))
         self._shown = next(self._bar)
 
     @property
     def left(self) -> int:
-        return self.limit - self.kept_back - self.spent
+        return self.limit - self._kept_back - self.spent
 
     def spend(self, steps: int) -> None:
         """Pay for work before it is done, or give up if too few steps are left."""
         if steps > self.left:
-            raise GiveUp(f"{self.limit:,} steps were not enough")
+            raise GiveUp(f"{self.limit:,} steps were not enough", advice="Raise max_steps")
         self.spent += steps
         while self._shown < min(99, 100 * self.spent // self.limit):
             self._shown = next(self._bar)
+
+    @contextmanager
+    def keeping_back(self, steps: int) -> Iterator[None]:
+        """Leave so many steps for later, whatever is done within the block."""
+        self._kept_back += steps
+        try:
+            yield
+        finally:
+            self._kept_back -= steps
 
     def close(self) -> None:
         self._bar.close()

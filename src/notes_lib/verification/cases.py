@@ -1,12 +1,12 @@
-"""A task as a list of cases, which hold every word between them."""
+"""The paper's three tasks as lists of cases, which hold every word between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
+from operator import eq
 
 from notes_lib.tasks import Task, alphabet_of, comp, palindrome, sum2
-from notes_lib.verification.budget import Budget
 from notes_lib.verification.parts import Case, Part, one_of
-from notes_lib.verification.questions import Questions, question_cases
+from notes_lib.verification.questions import Questions
 from notes_lib.words import Letter, shown
 
 
@@ -18,7 +18,7 @@ def comp_cases(n: int, alphabet: Sequence[int]) -> Iterator[Case]:
         letters_at_j = [c for (c,) in parts[j - 1].options if (c == 1) == answer]
         if letters_at_j:
             parts[j - 1] = one_of(j, letters_at_j)
-            yield answer, parts
+            yield Case(answer, parts)
 
 
 def palindrome_cases(n: int, alphabet: Sequence[int]) -> Iterator[Case]:
@@ -29,14 +29,20 @@ def palindrome_cases(n: int, alphabet: Sequence[int]) -> Iterator[Case]:
     same = [Part(pair, [(c, c) for c in alphabet]) for pair in pairs]
     free = [Part(pair, any_two) for pair in pairs]
     middle = [one_of(n // 2 + 1, alphabet)] if n % 2 == 1 else []
-    yield True, same + middle
+    yield Case(True, same + middle)
     if unequal:
         for k, pair in enumerate(pairs):
-            yield False, [*same[:k], Part(pair, unequal), *free[k + 1 :], *middle]
+            yield Case(False, [*same[:k], Part(pair, unequal), *free[k + 1 :], *middle])
 
 
 def sum2_cases(n: int, alphabet: Sequence[int]) -> Iterator[Case]:
-    """The cases of Sum2, which overlap: a 0, an opposite pair, or each letter with one sign."""
+    """The cases of Sum2. They overlap, so only the first is counted."""
+    for k, (answer, parts) in enumerate(_sum2_boxes(n, alphabet)):
+        yield Case(answer, parts, counted=k == 0)
+
+
+def _sum2_boxes(n: int, alphabet: Sequence[int]) -> Iterator[tuple[bool, list[Part]]]:
+    """A word has a 0, or an opposite pair, or each letter with one sign."""
     letters = set(alphabet)
     positions = range(1, n + 1)
     paired = [c for c in alphabet if c != 0 and -c in letters]
@@ -58,26 +64,38 @@ def sum2_cases(n: int, alphabet: Sequence[int]) -> Iterator[Case]:
 KNOWN_CASES = [(comp, comp_cases), (sum2, sum2_cases), (palindrome, palindrome_cases)]
 
 
-def cases_of(
-    task: Task, n: int, alphabet: Sequence[Letter], budget: Budget
-) -> Iterator[Case] | None:
-    """The task's cases on the words of length n, or None if it is just a function."""
-    if isinstance(task, Questions):
-        return question_cases(task, n, alphabet, budget)
+def known_cases(task: Task, n: int, alphabet: Sequence[Letter]) -> Iterator[Case] | None:
+    """The cases of one of the paper's tasks on the words of length n, or None for another task."""
     for known, cases in KNOWN_CASES:
         if task is known:
-            _require_letters_of(task, n, alphabet)
+            for c in _strange_letters(task, n, alphabet):
+                raise ValueError(
+                    f"the model has the letter {shown(c)}, and {task.__name__} at n = {n} "
+                    "has not; write a task that answers on every word of the model"
+                )
             return cases(n, alphabet)
     return None
 
 
-def _require_letters_of(task: Task, n: int, alphabet: Sequence[Letter]) -> None:
-    """Refuse a model's alphabet if the task has no answer on one of its letters."""
+def as_questions(task: Task | None, n: int, alphabet: Sequence[Letter]) -> Task | None:
+    """Comp or Palindrome as `Questions`, which can divide the cases of `where`. Others stay."""
+    for known, questions in (comp, _ask_comp), (palindrome, _ask_palindrome):
+        if task is known and not _strange_letters(known, n, alphabet):
+            return Questions(questions)
+    return task
+
+
+def _ask_comp(ask: Callable, n: int) -> bool:
+    return ask(ask(1), test=lambda c: c == 1)
+
+
+def _ask_palindrome(ask: Callable, n: int) -> bool:
+    return all(ask(i, n + 1 - i, test=eq) for i in range(1, n // 2 + 1))
+
+
+def _strange_letters(task: Task, n: int, alphabet: Sequence[Letter]) -> list[Letter]:
+    """Letters of a model's alphabet on which the task has no answer, if there are any."""
     to_check = (alphabet[0], alphabet[-1]) if isinstance(alphabet, range) else alphabet
-    for c in to_check:
-        is_known = type(c) is int and (task is sum2 or c in alphabet_of(task, n))
-        if not is_known:
-            raise ValueError(
-                f"the model has the letter {shown(c)}, and {task.__name__} at n = {n} "
-                "has not; write a task that answers on every word of the model"
-            )
+    return [
+        c for c in to_check if not (type(c) is int and (task is sum2 or c in alphabet_of(task, n)))
+    ]

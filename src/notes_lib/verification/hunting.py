@@ -1,71 +1,151 @@
-"""A local search for a wrong word, when no proof is in reach. A word is a row of letter numbers."""
+"""The hunt for a wrong word in floats. It proves nothing, and has its suspects certified."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain, islice, product
 
 import numpy as np
 from numpy.typing import NDArray
 
-GENERATIONS = 12  # before the search starts again from new samples
-CHILDREN_PER_PARENT = 16
+from notes_lib.bounds.proof_search import search_proof
+from notes_lib.bounds.reductions import Reduction, reductions_within
+from notes_lib.model.interface import guessed_outputs
+from notes_lib.verification.local_search import local_search
+from notes_lib.verification.parts import LEFT_OUT
+from notes_lib.verification.referee import CLOSE_CALL, Referee, Refuted
+from notes_lib.words import Word, as_indices
+
+WORDS_AT_ONCE = 512
+FIRST_LOOK = 128  # words
+MOST_SAMPLES = 1024
+SUSPECTS_PER_BATCH = 16
+ROUNDS = 400  # a batch is sized so that the budget pays for about so many
+STEPS_PER_BATCH = 500
 
 
-def hunt(
-    margins_of: Callable[[NDArray], NDArray],
-    n: int,
-    letters: int,
-    batch: int,
-    rng: np.random.Generator,
-) -> Iterator[None]:
-    """Hand batches of words to `margins_of` without end, and pause after each.
-
-    A batch is drawn at random, or made by mutating the words with the least margin so far.
-    """
-    while True:
-        words = _samples(n, letters, batch, rng)
-        margins = margins_of(words)
-        yield
-        for _ in range(GENERATIONS):
-            closest = np.argsort(margins, kind="stable")[: 1 + batch // CHILDREN_PER_PARENT]
-            parents = words[closest]
-            children = _mutated(parents[np.arange(batch) % len(parents)], letters, rng)
-            margins = np.concatenate([margins[closest], margins_of(children)])
-            words, first = np.unique(np.vstack([parents, children]), axis=0, return_index=True)
-            margins = margins[first]
-            yield
+def every_word(letters: int, n: int) -> Iterator[NDArray]:
+    """All words of length n, a batch at a time, as rows of places in the alphabet."""
+    places = chain.from_iterable(product(range(letters), repeat=n))
+    while (batch := np.fromiter(islice(places, WORDS_AT_ONCE * n), dtype=np.intp)).size:
+        yield batch.reshape(-1, n)
 
 
-def _samples(n: int, letters: int, size: int, rng: np.random.Generator) -> NDArray:
-    """Draw uniform words, and words that uniform draws miss: lopsided, mirrored or sorted ones."""
-    words = rng.integers(letters, size=(size, n))
-    kind = np.arange(size) % 8
-    is_lopsided = kind % 4 == 1
-    is_mirrored = kind % 4 == 2
-    is_sorted = kind == 3
+class Hunt:
+    """`other_answer` is a word on which floats were seen to answer otherwise than the reals."""
 
-    # A lopsided word has one favourite letter, at a random share of its positions.
-    is_chosen = rng.random((size, n)) < rng.random((size, 1))
-    favourites = rng.integers(letters, size=(size, 1))
-    words = np.where(is_chosen & is_lopsided[:, None], favourites, words)
-    words[is_mirrored, n - n // 2 :] = words[is_mirrored, : n // 2][:, ::-1]
-    words[is_sorted] = np.sort(words[is_sorted], axis=1)
-    return words
+    def __init__(self, referee: Referee, seed: int) -> None:
+        self.referee = referee
+        self.T = referee.T
+        self.goal = referee.goal
+        self.budget = referee.budget
+        self.seed = seed
+        self.other_answer: Word | None = None
+        self.has_seen_all = False
+        self._steps_per_word = self.T.costs.in_floats + self.goal.steps
+        self._all_words = len(self.T.alphabet) ** self.T.n
+        self._rng = np.random.default_rng(seed)
+        self._multipliers = self._rng.spawn(1)[0].integers(2**63, size=self.T.n)
+        self._fingerprints = [np.zeros(0, dtype=np.int64)]
 
+    def words_tried(self) -> int:
+        """The number of different words that count and were tried. Two may share a fingerprint."""
+        return len(np.unique(np.concatenate(self._fingerprints)))
 
-def _mutated(words: NDArray, letters: int, rng: np.random.Generator) -> NDArray:
-    """Change each word in place, at its random positions i and j, in one of four ways.
+    def look(self) -> None:
+        """Try every word if the budget pays for that, and otherwise one round of samples."""
+        if self.has_seen_all:
+            return
+        batches = 1 + self._all_words // WORDS_AT_ONCE
+        if self._all_words * self._steps_per_word + batches * STEPS_PER_BATCH > self.budget.left:
+            next(self._rounds(FIRST_LOOK))
+            return
+        for words in every_word(len(self.T.alphabet), self.T.n):
+            self._margins(words)
+        self.has_seen_all = True
 
-    It gets a new letter at i, or at i and its mirror image; or i and j swap; or i copies j.
-    """
-    size, n = words.shape
-    rows = np.arange(size)
-    kind = rng.integers(5, size=size)
-    is_single = kind < 2  # twice as likely as each of the others
-    is_mirrored = kind == 2
-    is_swap = kind == 3
+    def go_on(self) -> None:
+        """Hunt until every word has been tried, or the budget is spent."""
+        self.look()
+        if self.has_seen_all:
+            return
+        if self.goal.classes == 2 and self.goal.where is None:
+            reductions = reductions_within(self.goal.task, self.T.n, self.T.alphabet)
+            half = self.budget.left // 2
+            for reduction in reductions:
+                self._try_words_of(reduction, half // len(reductions))
+        for _ in self._rounds(MOST_SAMPLES):
+            pass
 
-    i, j = rng.integers(n, size=(2, size))
-    j = np.select([is_single, is_mirrored], [i, n - 1 - i], default=j)
-    new = np.where(is_single | is_mirrored, rng.integers(letters, size=size), words[rows, j])
-    words[rows, j] = np.where(is_swap, words[rows, i], new)
-    words[rows, i] = new
-    return words
+    def compare(self, word: Word, answer: int) -> None:
+        """Note whether floats give this word another answer than the certified one."""
+        self._compare(word, answer, self._logits([word])[0])
+
+    def _rounds(self, most: int) -> Iterator[None]:
+        batch = int(np.clip(self.budget.limit // ROUNDS // self._steps_per_word, 8, most))
+        return local_search(self._samples, self.T.n, len(self.T.alphabet), batch, self._rng)
+
+    def _try_words_of(self, reduction: Reduction, steps: int) -> None:
+        """Search the words of Theorem 1 or 2, and stop after the batch that spends `steps`."""
+        per_labelling = reduction.m * self.T.costs.in_floats
+        if per_labelling > self.budget.left:
+            return
+        end = self.budget.spent + steps
+        most = max(1, steps // per_labelling)
+        hers = self._fingerprints_of(reduction.alice, slice(reduction.alice.shape[1]))
+        for batch in search_proof(self.T, reduction, most=most, seed=self.seed):
+            self.budget.spend(batch.labellings.size * self.T.costs.in_floats)
+            suspects = list(islice(batch.suspects(SUSPECTS_PER_BATCH), 2 * SUSPECTS_PER_BATCH))
+            self._certify(suspects, self.goal.truths(suspects))
+            letters = reduction.bob(batch.labellings)
+            his = self._fingerprints_of(letters, slice(-letters.shape[1], None))
+            self._fingerprints.append(np.add.outer(his, hers).ravel())
+            if self.budget.spent >= end:
+                return
+
+    def _fingerprints_of(self, letters: NDArray, positions: slice) -> NDArray:
+        """What some positions add to a word's fingerprint, for each row of letters."""
+        return as_indices(letters, self.T.alphabet, letters.shape[1]) @ self._multipliers[positions]
+
+    def _samples(self, places: NDArray) -> NDArray:
+        self.budget.spend(2 * len(places) * self.goal.steps)  # for drawing and sorting them
+        return self._margins(places)
+
+    def _margins(self, places: NDArray) -> NDArray:
+        """By how much the task's answer leads on each word. Those that look worst are certified."""
+        self.budget.spend(STEPS_PER_BATCH + len(places) * self._steps_per_word)
+        words = [tuple(map(self.T.alphabet.__getitem__, row)) for row in places.tolist()]
+        truths = self.goal.truths(words)
+        counts = truths != LEFT_OUT
+        logits = self._logits(words)
+        is_truth = np.arange(logits.shape[1]) == truths[:, None]
+        with np.errstate(all="ignore"):
+            margins = (logits * is_truth).sum(1) - np.where(is_truth, -np.inf, logits).max(1)
+        margins[~counts] = np.inf
+        self._fingerprints.append(places[counts] @ self._multipliers)
+        is_suspect = counts & (logits.argmax(axis=1) != truths)
+        order = np.argsort(margins, kind="stable")
+        suspects = order[is_suspect[order]][:SUSPECTS_PER_BATCH]
+        self._certify([words[k] for k in suspects], truths[suspects], logits[suspects])
+        return margins
+
+    def _logits(self, words: list[Word]) -> NDArray:
+        """A row of logits in floats for each word. One output is compared with 0."""
+        outputs = guessed_outputs(self.T, words)
+        return outputs if outputs.ndim == 2 else np.column_stack([np.zeros(len(words)), outputs])
+
+    def _certify(self, words: list[Word], truths: NDArray, logits: NDArray | None = None) -> None:
+        """Settle some suspects. A wrong one ends the hunt."""
+        referee = self.referee
+        for k, sieved in enumerate(referee.sift(words, referee.sieves)):
+            answer = referee.answer(words[k], sieved)
+            if answer == CLOSE_CALL:
+                continue
+            if logits is not None:
+                self._compare(words[k], answer, logits[k])
+            if answer != truths[k]:
+                referee.accuse(words[k])
+            if referee.wrong is not None:
+                raise Refuted
+
+    def _compare(self, word: Word, answer: int, logits: NDArray) -> None:
+        if self.other_answer is None and logits.argmax() != answer:
+            self.other_answer = word

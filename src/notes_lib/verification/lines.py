@@ -6,47 +6,48 @@ Floats choose the slopes. Any slopes give a true bound, and that bound is comput
 import numpy as np
 from numpy.typing import NDArray
 
+from notes_lib.verification.boxes import Boxes
 from notes_lib.verification.shares import SLOPE, Shares
 
 ROUNDS = 4
 
 
 def linear_bound(
-    shares: Shares, values: NDArray, members: NDArray, answers: NDArray, low: NDArray, high: NDArray
+    shares: Shares, values: NDArray, boxes: Boxes, low: NDArray, high: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Which boxes are proved right, and in each part of each box the option that looks worst.
 
-    `members[box, part]` lists options, `values[option]` holds an option's shares, and the neurons'
-    sums lie between `low` and `high`. The *margin* is the output, negated if the answer is no.
+    `values[option]` holds an option's shares, and the neurons' sums lie between `low` and `high`.
+    The *margin* is the output, negated if the answer is no.
     """
-    signs = shares.layers[0] * np.where(answers, 1, -1)[:, None]
-    slopes, worst = _choose_slopes(values, members, signs, low, high)
+    signs = shares.layers[0] * np.where(boxes.answers, 1, -1)[:, None]
+    slopes, worst = _choose_slopes(values, boxes, signs, low, high)
 
     # A neuron that adds is at least slope x. One that subtracts is at most slope x + gap.
     gaps = np.maximum(np.maximum(-slopes * low, (SLOPE - slopes) * high), 0)
     lost = np.where(signs < 0, gaps + slopes * shares.error, 0)
-    margin = _least(members, (signs * slopes) @ values.T) - lost.sum(axis=1)
+    margin = _least(boxes, (signs * slopes) @ values.T) - lost.sum(axis=1)
 
     # Or else ReLU(x + y) <= ReLU(x) + ReLU(y), which is sharp for neurons that count letters.
     apart = (signs < 0) & (low < 0) & (high > 0)
     costs = (signs * slopes * ~apart) @ values.T - SLOPE * apart @ np.maximum(values, 0).T
     lost = np.where(apart, SLOPE * shares.error, lost)
-    margin = np.maximum(margin, _least(members, costs) - lost.sum(axis=1))
-    return np.where(answers, margin > 0, margin >= 0), worst
+    margin = np.maximum(margin, _least(boxes, costs) - lost.sum(axis=1))
+    return np.where(boxes.answers, margin > 0, margin >= 0), worst
 
 
-def _least(members: NDArray, costs: NDArray) -> NDArray:
-    """For each box, the least total cost of one option from each part."""
-    return _costs(members, costs).min(axis=2).sum(axis=1)
+def _least(boxes: Boxes, costs: NDArray) -> NDArray:
+    """For each box, the least total of `costs[box, option]` over a word."""
+    return boxes.least(_by_slot(boxes, costs))
 
 
-def _costs(members: NDArray, costs: NDArray) -> NDArray:
-    """Look up `costs[box, option]` for every option in `members[box, part]`."""
-    return costs.take(members + costs.shape[1] * np.arange(len(costs))[:, None, None])
+def _by_slot(boxes: Boxes, costs: NDArray) -> NDArray:
+    """Look up `costs[box, option]` for the option in each slot."""
+    return costs.take(boxes.options + costs.shape[1] * np.arange(len(costs))[:, None])
 
 
 def _choose_slopes(
-    values: NDArray, members: NDArray, signs: NDArray, low: NDArray, high: NDArray
+    values: NDArray, boxes: Boxes, signs: NDArray, low: NDArray, high: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Choose a slope for each box and neuron, in 1024ths, and find each part's worst option.
 
@@ -62,8 +63,7 @@ def _choose_slopes(
     best = slopes.copy()
     best_margin = np.full(len(signs), -np.inf)
     for done in range(ROUNDS):
-        places = _costs(members, (signs * slopes) @ shares.T).argmin(axis=2)
-        worst = np.take_along_axis(members, places[:, :, None], axis=2)[:, :, 0]
+        worst = boxes.cheapest_word(_by_slot(boxes, (signs * slopes) @ shares.T))
         sums = shares[worst].sum(axis=1)
         margin = (signs * slopes * sums).sum(axis=1)
         better = margin > best_margin

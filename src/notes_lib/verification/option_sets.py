@@ -4,96 +4,121 @@ Options that the model cannot tell apart share a number, and so do equal sets. O
 nothing, and set 0, which holds it alone, pads short rows.
 """
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import repeat
-from math import log2
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from notes_lib.verification.budget import Budget
-from notes_lib.verification.parts import Part
-from notes_lib.verification.shares import Shares
-from notes_lib.words import Word
+from notes_lib.verification.parts import DEAD_END, Case, Part, word_of
+from notes_lib.words import Letter, Word
 
 
-class Table(NamedTuple):
-    """What is known about the sets of options. Each array has a row for each set."""
-
-    members: NDArray  # its options, padded by repeating the first
-    length: NDArray
-    low: NDArray  # the least and the largest share in each neuron
-    high: NDArray
-    scale: NDArray  # high - low is about 2^scale * width, which cannot overflow a float
-    width: NDArray
+class Option(NamedTuple):
+    tokens: tuple[int, ...]  # the rows of the model's table that it adds up
+    place: int  # of its letter in the alphabet, if a graph must be told; or else 0
+    weight: int  # the ways to fill its part that it stands for
 
 
 class OptionSets:
-    """`values[option]` holds an option's shares, and `table` describes the sets."""
+    """The options and sets of some cases. `token(i, letter)` gives a row of the model's table.
 
-    table: Table
+    A *box* allows a set of options in each part of a case. It is stored as a row of numbers: that
+    of its case, and then those of its sets. `whole` has such a row for each whole case.
 
-    def __init__(self, shares: Shares, budget: Budget) -> None:
-        self.shares = shares
-        self.budget = budget
-        self._options: dict[tuple[int, ...], int] = {(): 0}
-        self._sets: dict[frozenset[int], int] = {frozenset([0]): 0}
-        self.of_part = cache(self._of_part)
-        self.halves = cache(self._halves)
-        self.number = cache(self._number)
+    For each set, `members` lists its options, padded by repeating the first, `length` counts them,
+    and `size` adds up their weights.
+    """
 
-    def tabulate(self, first: int = 0) -> None:
-        """Add to `table` the sets from number `first` on. From 0, everything is made anew."""
-        sets = [sorted(members) for members in list(self._sets)[first:]]
-        if first == 0:
-            rows = self.shares.table
-            sums = [rows[list(option)].sum(axis=0) for option in self._options]
-            self.values = np.array(sums).astype(rows.dtype)
-            self.table = self._described(sets, longest=max(map(len, sets)))
-        elif sets:
-            new = self._described(sets, longest=self.table.members.shape[1])
-            self.table = Table(*map(np.concatenate, zip(self.table, new, strict=True)))
+    def __init__(
+        self,
+        cases: list[Case],
+        alphabet: Sequence[Letter],
+        token: Callable[[int, Letter], int],
+        budget: Budget,
+    ) -> None:
+        self.cases = cases
+        self.answers = np.array([case.answer for case in cases], dtype=int)
+        self.counted = np.array([int(case.counted) for case in cases], dtype=object)
+        self.graphs, self.graph_of = _stacked_graphs(cases)
+        self._budget = budget
+        self._token = token
+        self._place_of = None if self.graphs is None else {c: a for a, c in enumerate(alphabet)}
+        self._options = {Option((), 0, 1): 0}
+        self._sets = {frozenset([0]): 0}
+        self._new_sets = [frozenset([0])]
+        self._options_of = cache(self._numbered_options)
 
-    def option_numbered(self, part: Part, number: int) -> Word:
-        """The first of a part's options that has this number."""
-        return next(o for o in part.options if self.number(part.positions, o) == number)
+        set_of = cache(lambda part: self.number(self._options_of(part)))
+        self.whole = np.zeros((len(cases), 1 + max(len(case.parts) for case in cases)), np.int32)
+        for k, case in enumerate(cases):
+            self.whole[k, : 1 + len(case.parts)] = [k, *map(set_of, case.parts)]
+        self.options = list(self._options)
+        self.places = np.array([option.place for option in self.options])
+        self.weights = np.array([option.weight for option in self.options], dtype=object)
+        self.members = np.zeros((0, max(map(len, self._sets))), dtype=np.intp)
+        self.length = np.zeros(0, dtype=np.intp)
+        self.size = np.zeros(0, dtype=object)
+        self.tabulate()
 
-    def _described(self, sets: list[list[int]], longest: int) -> Table:
-        """The rows of the table for these sets, none of which has more than `longest` options."""
-        self.budget.spend(len(sets) * (10 + longest * self.values.shape[1] // 50))
-        members = np.array([s + s[:1] * (longest - len(s)) for s in sets])
-        length = np.array([len(s) for s in sets])
-        low = np.array([self.values[s].min(axis=0) for s in sets])
-        high = np.array([self.values[s].max(axis=0) for s in sets])
-        widest = np.maximum((high - low).max(axis=1), 1)
-        scale = np.where(length > 1, [log2(x) for x in widest.tolist()], -np.inf)
-        width = ((high - low) / widest[:, None]).astype(np.float32)
-        return Table(members, length, low, high, scale, width)
+    def number(self, options: Iterable[int]) -> int:
+        """The number of the set of these options. Call `tabulate` before looking it up."""
+        members = frozenset(options)
+        if members not in self._sets:
+            self._sets[members] = len(self._sets)
+            self._new_sets.append(members)
+        return self._sets[members]
 
-    def _of_part(self, part: Part) -> int:
-        """The number of the set of all a part's options."""
-        self.budget.spend(2 + part.size // 4)
-        members = frozenset(map(self.number, repeat(part.positions), part.options))
-        return self._sets.setdefault(members, len(self._sets))
+    def tabulate(self) -> None:
+        """Add the new sets to `members`, `length` and `size`."""
+        sets = [sorted(members) for members in self._new_sets]
+        self._new_sets = []
+        if sets:
+            longest = self.members.shape[1]
+            self.members = np.vstack([self.members, [s + s[:1] * (longest - len(s)) for s in sets]])
+            self.length = np.append(self.length, [len(s) for s in sets])
+            self.size = np.append(self.size, np.array([sum(self.weights[s]) for s in sets], object))
 
-    def _number(self, positions: tuple[int, ...], letters: Word) -> int:
-        """The number of the option that puts these letters at these positions."""
-        rows = tuple(map(self.shares.row.__getitem__, zip(positions, letters, strict=True)))
-        return self._options.setdefault(rows, len(self._options))
+    def sizes_of(self, cases: NDArray, chosen: NDArray) -> NDArray:
+        """The number of words that each row of `chosen` options stands for, as in `Boxes.sizes`."""
+        if (self.weights == 1).all():
+            return self.counted[cases]
+        return self.weights[chosen].prod(axis=1) * self.counted[cases]
 
-    def _halves(self, number: int) -> list[int]:
-        """Cut a set in two, across the direction of its most outlying option, and number both."""
-        members = self.table.members[number, : self.table.length[number]]
-        cut = 1
-        if len(members) > 2:
-            points = self.values[members] - self.table.low[number]
-            points = (points / max(1, points.max())).astype(float)
-            points -= points.mean(axis=0)
-            outlier = points[(points**2).sum(axis=1).argmax()]
-            along = points @ outlier
-            middle = (along.max() + along.min()) / 2
-            cut = np.clip((along < middle).sum(), 1, len(members) - 1)
-            members = members[np.argsort(along, kind="stable")]
-        halves = members[:cut].tolist(), members[cut:].tolist()
-        return [self._sets.setdefault(frozenset(half), len(self._sets)) for half in halves]
+    def word(self, case: int, chosen: NDArray) -> Word:
+        """A word of a case that takes the options with the `chosen` numbers."""
+        parts = self.cases[case].parts
+        pairs = zip(parts, chosen.tolist(), strict=False)  # the rest is padding
+        return word_of(parts, [self._options_of(part)[number] for part, number in pairs])
+
+    def _numbered_options(self, part: Part) -> dict[int, Word]:
+        """For each number among a part's options, the first option that has it."""
+        self._budget.spend(2 + len(part.options) // 4)
+        looks = [self._look(part.positions, letters) for letters in part.options]
+        first = dict(zip(reversed(looks), reversed(part.options), strict=True))
+        numbered = {}
+        for look, times in Counter(looks).items():
+            option = Option(*look, weight=times * part.weight)
+            numbered[self._options.setdefault(option, len(self._options))] = first[look]
+        return numbered
+
+    def _look(self, positions: tuple[int, ...], letters: Word) -> tuple[tuple[int, ...], int]:
+        """All that the model and the graph can tell about an option."""
+        place = self._place_of[letters[0]] if self._place_of else 0
+        return tuple(map(self._token, positions, letters)), place
+
+
+def _stacked_graphs(cases: list[Case]) -> tuple[NDArray | None, NDArray]:
+    """The distinct graphs in one array, and each case's place in it. All have one, or none has."""
+    distinct = {id(case.graph): case.graph for case in cases if case.graph is not None}
+    if not distinct:
+        return None, np.zeros(len(cases), dtype=np.intp)
+    shape = np.max([graph.shape for graph in distinct.values()], axis=0)
+    graphs = np.full((len(distinct), *shape), DEAD_END, np.int32)
+    for padded, graph in zip(graphs, distinct.values(), strict=True):
+        padded[:, : graph.shape[1]] = graph
+    places = {key: k for k, key in enumerate(distinct)}
+    return graphs, np.array([places[id(case.graph)] for case in cases])

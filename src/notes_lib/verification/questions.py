@@ -1,7 +1,7 @@
 """A reader's own task, written as questions about the word, and the cases that they give."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from functools import update_wrapper
 from inspect import signature
 from itertools import product
@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from notes_lib.tasks import as_answer
 from notes_lib.verification.budget import Budget, GiveUp
-from notes_lib.verification.parts import Case, Part, count_words, one_of, word_of
+from notes_lib.verification.parts import Case, Part, count_words, word_of
 from notes_lib.verification.side_effects import Snapshot
 from notes_lib.words import Letter, Word, WordLike, as_count, letters_of, shown
 
@@ -45,7 +46,7 @@ class Questions:
     (True, False)
     """
 
-    def __init__(self, function: Callable[[Callable[..., Any], int], bool]) -> None:
+    def __init__(self, function: Callable[[Callable[..., Any], int], int]) -> None:
         try:
             signature(function).bind("ask", "n")
         except TypeError:
@@ -59,17 +60,17 @@ class Questions:
         is_decorated = getattr(sys.modules.get(self.__module__), name, None) is self
         return name if is_decorated else (Questions, (self._function,))
 
-    def __call__(self, word: WordLike) -> bool:
+    def __call__(self, word: WordLike) -> int:
         """The task's answer on one word. In a string, a digit stands for its number."""
         return self._answer_on(letters_of(word))
 
-    def _answer_on(self, letters: Word) -> bool:
+    def _answer_on(self, letters: Word) -> int:
         def reply(positions: tuple[int, ...], test: Callable) -> Any:
             return _as_reply(test(*[letters[i - 1] for i in positions]), test)
 
         return self._answer(len(letters), reply)
 
-    def _answer(self, n: int, reply: Callable[[tuple[int, ...], Callable], Any]) -> bool:
+    def _answer(self, n: int, reply: Callable[[tuple[int, ...], Callable], Any]) -> int:
         """Run the function at length n, with `reply(positions, test)` answering its questions."""
 
         def ask(*positions: int, test: Callable[..., Any] | None = None) -> Any:
@@ -80,9 +81,13 @@ class Questions:
             return reply(positions, test or _the_letter)
 
         answer = self._function(ask, n)
-        if not isinstance(answer, Integral | np.bool_) or answer not in (0, 1):
-            raise ValueError(f"a task must answer True or False, but it gave {shown(answer)}")
-        return bool(answer)
+        if isinstance(answer, bool | np.bool_):
+            return bool(answer)
+        if not isinstance(answer, Integral):
+            raise ValueError(
+                f"a task must answer True or False, or a class, but it gave {shown(answer)}"
+            )
+        return int(answer)
 
 
 def _the_letter(letter: Letter) -> Letter:
@@ -109,11 +114,10 @@ class _Reply(NamedTuple):
 Script = list[_Reply]  # the replies to a task's first questions
 
 
-def question_cases(
-    task: Questions, n: int, alphabet: Sequence[Letter], budget: Budget
-) -> Iterator[Case]:
-    """One case for each sequence of replies. Every word gives some sequence, so none is missed."""
-    free = {i: one_of(i, alphabet) for i in range(1, n + 1)}
+def question_cases(task: Questions, within: Case, classes: int, budget: Budget) -> Iterator[Case]:
+    """Divide a case by the sequence of replies. Every word gives some sequence, so none is lost."""
+    free = dict(sorted((i, part) for part in within.parts for i in part.positions))
+    n = len(free)
     waiting: list[Script] = [[]]
     random = Random(0)
     while waiting:
@@ -126,7 +130,7 @@ def question_cases(
             if task._answer_on(word) != answer:
                 raise ValueError(IMPURE)
         waiting += run.branches
-        yield answer, parts
+        yield Case(as_answer(answer, classes, word), parts, within.graph)
 
 
 def _varied_words(parts: list[Part], random: Random) -> list[Word]:
@@ -197,7 +201,10 @@ class _Run:
 def _possible_replies(parts: list[Part], asked: tuple[int, ...], test: Callable) -> list[_Reply]:
     """Join the parts into one, and sort its options by what the test says of them."""
     if count_words(parts) > MAX_OPTIONS:
-        raise GiveUp(f"the questions tie more than {MAX_OPTIONS:,} choices of letters together")
+        raise GiveUp(
+            f"the questions tie more than {MAX_OPTIONS:,} choices of letters together",
+            advice="Ask about fewer positions at a time, or write the task as an Automaton",
+        )
     positions = tuple(i for part in parts for i in part.positions)
     groups: dict[Any, list[Word]] = {}
     for choice in product(*(part.options for part in parts)):

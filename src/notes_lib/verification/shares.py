@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from notes_lib.model.certified import precision, to_fmpq
 from notes_lib.model.transformer import OneLayerTransformer
-from notes_lib.verification.budget import Budget, GiveUp
-from notes_lib.words import Word
+from notes_lib.verification.budget import Budget
+from notes_lib.verification.referee import CLOSE_CALL
 
 MAX_TOKENS = 2**18
 MAX_ENTRIES = 2**22
@@ -24,6 +24,10 @@ SLOPE = 2**10  # a slope is a whole number of 1024ths
 COARSE_BITS = 36
 EXACT_BITS = 48  # sums this short are never rounded
 FINE_BITS = 128
+
+
+class NotPruned(Exception):
+    """A model is too large for its shares to be listed. The message says in what way."""
 
 
 class Shares:
@@ -37,7 +41,7 @@ class Shares:
         vectors = self._list_tokens(T, budget)
         first, *later = _layers_with_denominator(T)
         if len(vectors) * len(first) > MAX_SHARES:
-            raise GiveUp(f"the model's table has more than {MAX_SHARES:,} entries")
+            raise NotPruned(f"its table would have more than {MAX_SHARES:,} entries")
         budget.spend(len(vectors) * len(first) * (3 + T.d // 8))
         first[:, -1] += first[:, :-1] @ T.h  # h becomes a part of the biases
         # A token's shares are its row of `_exact`, times e to the power of its entry of `_scores`.
@@ -69,11 +73,10 @@ class Shares:
         self.can_refine = not fine and error.any()
         self.slowness = 1 if fits_64_bits else 20 + largest.bit_length() // 64
 
-    def outputs_of(self, words: list[Word]) -> tuple[NDArray, NDArray]:
-        """A lower and an upper bound on each word's output."""
-        rows = [[self.row[token] for token in enumerate(word, 1)] for word in words]
-        sums = self.table[rows].sum(axis=1)
-        return self.output_between(sums, sums + self.error)
+    def answers_from(self, sums: NDArray) -> NDArray:
+        """The answer, or CLOSE_CALL, on each word whose rounded shares have these sums."""
+        least, most = self.output_between(sums, sums + self.error)
+        return np.select([least > 0, most <= 0], [1, 0], CLOSE_CALL)
 
     def output_between(self, low: NDArray, high: NDArray) -> tuple[NDArray, NDArray]:
         """From bounds on the sums, a row for each set of words, to bounds on the output."""
@@ -85,16 +88,17 @@ class Shares:
         return low[:, 0], high[:, 0]
 
     def _list_tokens(self, T: OneLayerTransformer, budget: Budget) -> list[tuple]:
-        """List the distinct vectors, and note in `row` which of them each token has."""
+        """List the distinct vectors, and note in `row` and `rows` which one each token has."""
         tokens = T.n * len(T.alphabet)
         if tokens > MAX_TOKENS or tokens * T.d > MAX_ENTRIES:
-            raise GiveUp("the model's encoding is too large to list")
+            raise NotPruned("its encoding is too large to list")
         budget.spend(tokens * (10 + T.d))
         distinct: dict[tuple, int] = {}
         vectors = map(tuple, T.encoding.table().reshape(tokens, T.d).tolist())
         rows = [distinct.setdefault(vector, len(distinct)) for vector in vectors]
         self.row = dict(zip(product(range(1, T.n + 1), T.alphabet), rows, strict=True))
-        self._rows_at = [list(set(at)) for at in np.reshape(rows, (T.n, -1)).tolist()]
+        self.rows = np.reshape(rows, (T.n, -1))
+        self._rows_at = [list(set(at)) for at in self.rows.tolist()]
         return list(distinct)
 
     def _precision(self, fine: bool) -> tuple[int, int]:

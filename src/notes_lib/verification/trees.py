@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from notes_lib.model.transformer import OneLayerTransformer, require_transformer
 from notes_lib.tasks import Task
 from notes_lib.verification.budget import Budget, GiveUp
-from notes_lib.verification.cases import cases_of
-from notes_lib.verification.pruning import Search
-from notes_lib.verification.shares import Shares
+from notes_lib.verification.goal import Goal
+from notes_lib.verification.kinds import DefinitionOne
+from notes_lib.verification.referee import Referee, Refuted
+from notes_lib.verification.search import Search
+from notes_lib.verification.shares import NotPruned
 
 __all__ = ["search_tree"]
 
@@ -22,27 +24,29 @@ MAX_STEPS = 500_000
 def search_tree(T: OneLayerTransformer, task: Task) -> list[int]:
     """The tree of boxes that `verify` visits, as the number of each box's parent; -1 for a case.
 
-    A child comes after its parent. The record ends at the first word that is not proved right, or
+    A child comes after its parent. The record ends at the first wrong word, or
     when the tree is too large.
     """
     require_transformer(T)
     parents: list[int] = []
 
     class Recorded(Search):
-        def branch(self, boxes: NDArray, low: NDArray, high: NDArray) -> NDArray:
-            children = super().branch(boxes, low, high)
-            for parent, child in zip(np.repeat(boxes, 2, axis=0), children, strict=True):
+        def branch(self, rows: NDArray, parts: NDArray, halves: NDArray) -> NDArray:
+            children = super().branch(rows, parts, halves)
+            for parent, child in zip(np.repeat(rows, 2, axis=0), children, strict=True):
                 numbers[child.tobytes()] = len(parents)
                 parents.append(numbers[parent.tobytes()])
             return children
 
-    with closing(Budget(MAX_STEPS)) as budget, suppress(GiveUp):
-        cases = cases_of(task, T.n, T.alphabet, budget)
+    goal = Goal(T, task)
+    with closing(Budget(MAX_STEPS)) as budget, suppress(GiveUp, NotPruned, Refuted):
+        cases = goal.cases(budget)
         if cases is None:
-            raise ValueError("only comp, sum2, palindrome and Questions have a search tree")
-        listed = list(islice(cases, MAX_CASES))
-        search = Recorded(Shares(T, budget), listed, budget)
-        numbers = {box.tobytes(): k for k, box in enumerate(search.stack[::-1])}
-        parents += [-1] * len(listed)
-        next(search.suspects(), None)
+            raise ValueError(
+                "only comp, sum2, palindrome, Questions and an Automaton have a search tree"
+            )
+        bound = DefinitionOne(T, budget).bound(list(islice(cases, MAX_CASES)))
+        numbers = {box.tobytes(): k for k, box in enumerate(bound.sets.whole)}
+        parents += [-1] * len(numbers)
+        Recorded(bound, Referee(T, goal, budget, is_counting=False)).run()
     return parents

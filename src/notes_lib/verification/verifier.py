@@ -2,241 +2,259 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from notes_lib.bounds.proof_search import search_proof
-from notes_lib.bounds.reductions import Reduction, reductions_within
-from notes_lib.model.interface import (
-    MAX_SEARCH_LENGTH,
-    MAX_STEPS,
-    Model,
-    Undecided,
-    answer_by,
-    guessed_outputs,
-    require_model,
-)
+from notes_lib.model.interface import MAX_SEARCH_LENGTH, MAX_STEPS, Model, require_model
 from notes_lib.model.transformer import is_definition_1
+from notes_lib.pytorch import ImportedModel
 from notes_lib.runtime import refuse_above
-from notes_lib.tasks import Task, answer_of, sum2
+from notes_lib.tasks import Task
 from notes_lib.verification import verdict
+from notes_lib.verification.boxes import boxes_of
 from notes_lib.verification.budget import Budget, GiveUp
-from notes_lib.verification.cases import cases_of
-from notes_lib.verification.hunting import hunt
-from notes_lib.verification.parts import Case, count_words
-from notes_lib.verification.pruning import Search
-from notes_lib.verification.shares import Shares
+from notes_lib.verification.goal import Goal
+from notes_lib.verification.hunting import Hunt, every_word
+from notes_lib.verification.kinds import DefinitionOne, OneBlock, read
+from notes_lib.verification.option_sets import OptionSets
+from notes_lib.verification.parts import LEFT_OUT, Case
+from notes_lib.verification.questions import Questions
+from notes_lib.verification.referee import CLOSE_CALL, Referee, Refuted
+from notes_lib.verification.search import Search
+from notes_lib.verification.tally import Tally, add
 from notes_lib.verification.verdict import Verdict
-from notes_lib.words import Word, as_count
+from notes_lib.words import as_count
 
 MOST_CASES_AT_ONCE = 512
-MOST_PARTS_AT_ONCE = 2**20
-WORDS_AT_ONCE = 256
-SUSPECTS_PER_BATCH = 16
-HUNTING_ROUNDS = 400  # a batch is sized so that the budget pays for about so many
-STEPS_PER_BATCH = 500
+MOST_ENTRIES_AT_ONCE = 2**22  # four for each part of a case, and one for each edge of its graph
+MOST_STEPS_TO_SUGGEST = 10**11  # about a day
 
 
-def verify(T: Model, task: Task, *, max_steps: int = MAX_STEPS, seed: int = 0) -> Verdict:
+def verify(
+    T: Model,
+    task: Task,
+    *,
+    max_steps: int = MAX_STEPS,
+    seed: int = 0,
+    where: Task | None = None,
+    count: bool = False,
+) -> Verdict:
     """Prove T right on every word of its length and alphabet, or find a word that it gets wrong.
 
     The result's `status` is "correct", which is a proof over the real numbers; or "wrong", with a
-    `word` that `T(word)` has certified; or "undecided". At least `covered` words are proved right,
-    after `steps` steps. Floats guide the search and decide nothing. The task gets each word as a
-    tuple of letters, and its answer must depend on nothing else.
+    `word` that `T(word)` has certified; or "undecided", with advice. The task gets each word as a
+    tuple of letters, and gives True or False, or the class if the model has three or more. Its
+    answer must depend on nothing else.
 
-    For a `OneLayerTransformer` the search prunes, if the task is comp, sum2, palindrome or made
-    with `Questions`. For any other model or function it tries all words, if the steps allow.
-    Failing that it hunts, among the proofs' words, samples drawn from `seed`, and neighbours of
-    the words with the least margin. The default `max_steps` takes up to about a minute, plus the
-    time of a slow task. An interrupt ends the search as "undecided".
+    `where` is a second task, and only the words that it accepts count. With `count=True` the search
+    goes on past the first wrong word, and bounds how many there are.
+
+    The search prunes a `OneLayerTransformer`, or an imported model with one attention layer that
+    is read at one token, if the task is comp, sum2, palindrome, `Questions` or an `Automaton`.
+    Otherwise, or if that fails, it tries all words, if the steps allow. Failing that it hunts in
+    floats, among the proofs' words, samples drawn from `seed`, and neighbours of the words with the
+    least margin. The default `max_steps` takes up to about a minute, plus the time of a slow task.
+    An interrupt ends the search with what is known so far.
 
     >>> from notes_lib import comp, comp_transformer, palindrome, palindrome_transformer
     >>> verify(comp_transformer(12), comp)
     correct: proved for every word, 8,916,100,448,256 in all
     >>> verify(palindrome_transformer(2), lambda word: word == (0, 0))
     wrong: the model accepts (1, 1), and the task rejects it
+    >>> verify(palindrome_transformer(6), lambda word: True, count=True).wrong_words
+    (56, 56)
+    >>> verify(palindrome_transformer(6), lambda word: True, where=palindrome)
+    correct: proved for every word that counts, 8 in all
     """
     require_model(T)
     seed = as_count(seed, "seed", least=0)
     max_steps = as_count(max_steps, "max_steps")
+    if count not in (False, True):
+        raise ValueError(f"count must be True or False, not {count!r}")
     refuse_above(MAX_SEARCH_LENGTH, T.n, "letters")
-    answer_of(task, (T.alphabet[0],) * T.n)  # so that a task which cannot run fails at once
+    goal = Goal(T, task, where)
+    goal.truth((T.alphabet[0],) * T.n)  # so that a task which cannot run fails at once
     with closing(Budget(max_steps)) as budget:
-        return _Job(T, task, budget).run(seed)
-
-
-class _WrongWord(Exception):
-    """Carries a wrong word, and the model's answer on it, out of the search."""
-
-    def __init__(self, word: Word, is_accepted: bool) -> None:
-        self.word = word
-        self.is_accepted = is_accepted
+        return _Job(Referee(T, goal, budget, is_counting=count), seed).run()
 
 
 class _Job:
-    """One call of `verify`, and how far it has come."""
+    """One call of `verify`. `obstacle` says why it has no proof, until it has been through all."""
 
-    def __init__(self, T: Model, task: Task, budget: Budget) -> None:
-        self.T = T
-        self.task = task
-        self.budget = budget
-        self.costs = T.costs
-        self.task_cost = 3 + T.n // 2  # the steps for one of the task's answers
-        self.total = len(T.alphabet) ** T.n
-        self.covered = 0  # words proved right
-        self.unsettled = 0  # words on which the model raised Undecided
-        self.hunted = 0  # words tried in floats
+    def __init__(self, referee: Referee, seed: int) -> None:
+        self.referee = referee
+        self.T = referee.T
+        self.goal = referee.goal
+        self.budget = referee.budget
+        self.hunt = Hunt(referee, seed)
+        self.all_words = len(self.T.alphabet) ** self.T.n
+        self.obstacle: GiveUp | None = GiveUp("interrupted", advice="")
 
-    def run(self, seed: int) -> Verdict:
+    def run(self) -> Verdict:
         """Try to prove the model right, and failing that, hunt for a wrong word."""
-        try:
-            reason = self._prove()
-            if reason is None:
-                return verdict.correct(self.total, self.budget.spent)
-            with suppress(GiveUp):  # a hunt goes on until the budget is spent
-                self._hunt(seed)
-        except KeyboardInterrupt:
-            reason = "interrupted"
-        except _WrongWord as found:
-            return verdict.wrong(found.word, found.is_accepted, self.covered, self.budget.spent)
-        return verdict.undecided(reason, self.covered, self.total, self.hunted, self.budget.spent)
-
-    def _prove(self) -> str | None:
-        """Prove T right on every word and give None, or else give the reason why that failed."""
-        T = self.T
-        self.budget.kept_back = self.budget.limit // 8  # for the hunt
-        cases = cases_of(self.task, T.n, T.alphabet, self.budget)
-        try:
-            if not is_definition_1(T):
-                self._certify_every_word()
-            elif cases is None:
-                self._require_affordable(
-                    self.task_cost + self.costs.in_floats,
-                    advice=" (a task made with Questions would prune)",
-                )
-                self._try_every_word(Shares(T, self.budget))
-            else:
-                self._prune(Shares(T, self.budget), cases)
-        except GiveUp as stop:
-            return str(stop)
-        finally:
-            self.budget.kept_back = 0
-        if self.unsettled:
-            return f"the model cannot settle its sign on {self.unsettled:,} of the words"
-        return None
-
-    def _prune(self, shares: Shares, cases: Iterator[Case]) -> None:
-        """Prove the cases by branch and bound, some at a time."""
-        at_once = max(1, min(MOST_CASES_AT_ONCE, MOST_PARTS_AT_ONCE // self.T.n))
-        while some := list(islice(cases, at_once)):
-            self.budget.spend(len(some) * (5 + self.T.n // 4))
-            search = Search(shares, some, self.budget)
+        with suppress(Refuted, KeyboardInterrupt):
             try:
-                for word in search.suspects():
-                    self._certify(word)
-            finally:  # also if the search is cut short
-                sizes = [count_words(some[k][1]) for k in search.closed_cases()]
-                if self.task is sum2:  # its cases overlap, so their sizes must not be added
-                    self.covered = max([self.covered, *sizes])
-                else:
-                    self.covered += sum(sizes)
+                self._go_through_all()
+                self.obstacle = None
+            except GiveUp as obstacle:
+                self.obstacle = obstacle
+            if self.obstacle and self.referee.wrong is None:
+                with suppress(GiveUp):  # a hunt goes on until the budget is spent
+                    self.hunt.go_on()
+        return self._verdict()
 
-    def _try_every_word(self, shares: Shares) -> None:
-        """Prove each word by itself: from its shares, or with T(word) if those cannot tell."""
-        cost = self.task_cost + self.costs.in_floats * shares.slowness
-        words = product(self.T.alphabet, repeat=self.T.n)
-        while some := list(islice(words, WORDS_AT_ONCE)):
-            self.budget.spend(len(some) * cost)
-            least, most = shares.outputs_of(some)
-            truths = [answer_of(self.task, word) for word in some]
-            is_proved = np.where(truths, least > 0, most <= 0)
-            for word, proved in zip(some, is_proved.tolist(), strict=True):
-                self._count(is_right=proved or self._certify(word))
+    def _go_through_all(self) -> None:
+        """Settle every word that counts, by pruning or else one by one."""
+        cases = self.goal.cases(self.budget, apart=self.referee.is_counting)
+        share_of_hunt = self.budget.limit // 8
+        with self.budget.keeping_back(share_of_hunt):
+            self.referee.sieves, pruner, why_not = read(self.T, self.budget)
+        one_by_one = self.all_words * self.goal.steps + self._steps_to_certify(self.all_words)
+        fits = one_by_one <= self.budget.left
+        reserve = one_by_one if fits else share_of_hunt
+        if not is_definition_1(self.T):
+            self._look_in_floats(reserve)
 
-    def _certify_every_word(self) -> None:
-        """Call T(word) on every word, for a model whose weights the search cannot read."""
-        T = self.T
-        self._require_affordable(4 * (self.task_cost + self.costs.in_floats) + self.costs.certified)
-        if self.costs.in_floats < self.costs.certified // 4:  # then floats find an error sooner
-            self._margins(np.array(list(product(range(len(T.alphabet)), repeat=T.n))))
-        for word in product(T.alphabet, repeat=T.n):
-            self._count(is_right=self._certify(word))
-
-    def _require_affordable(self, steps_per_word: int, advice: str = "") -> None:
-        """Give up unless the budget pays this much for every word."""
-        if self.total * steps_per_word > self.budget.left:
-            raise GiveUp(f"the words are too many to try one by one{advice}")
-
-    def _count(self, is_right: bool) -> None:
-        """Count one more word as proved right, or else as unsettled."""
-        if is_right:
-            self.covered += 1
+        if pruner is None or cases is None:
+            if not fits:
+                raise self._too_many_words(why_not, one_by_one)
         else:
-            self.unsettled += 1
+            try:
+                with self.budget.keeping_back(reserve):
+                    return self._prune(pruner, cases)
+            except GiveUp:
+                if not fits:
+                    raise
+        self._try_every_word()
 
-    def _hunt(self, seed: int) -> None:
-        """Look for a wrong word in floats, until the budget is spent."""
-        T = self.T
-        steps_per_round = self.budget.left // HUNTING_ROUNDS
-        batch = int(np.clip(steps_per_round // (self.costs.in_floats + self.task_cost), 8, 1024))
-        rounds = hunt(self._margins, T.n, len(T.alphabet), batch, np.random.default_rng(seed))
-        next(rounds)  # one round of samples is enough to find a common error
-        if self.covered + self.unsettled == self.total:
-            return
-        self._try_words_of_proofs(seed)
-        for _ in rounds:
-            pass
+    def _steps_to_certify(self, words: int) -> int:
+        sieves = self.referee.sieves
+        return sieves[0].steps(words) if sieves else words * self.T.costs.certified
 
-    def _try_words_of_proofs(self, seed: int) -> None:
-        """Spend about half of the remaining budget on the words of Theorem 1 or 2."""
-        reductions = reductions_within(self.task, self.T.n, self.T.alphabet)
-        half = self.budget.left // 2
-        for reduction in reductions:
-            self._try_words_of(reduction, half // len(reductions), seed)
-
-    def _try_words_of(self, reduction: Reduction, steps: int, seed: int) -> None:
-        """Search one family of words, and stop after the batch in which `steps` are spent."""
-        per_labelling = reduction.m * self.costs.in_floats
-        if per_labelling > self.budget.left:
-            return
-        end = self.budget.spent + steps
-        most = max(1, steps // per_labelling)
-        for batch in search_proof(self.T, reduction, most=most, seed=seed):
-            self.budget.spend(batch.labellings.size * self.costs.in_floats)
-            for word in batch.suspects(most_close_calls=SUSPECTS_PER_BATCH):
-                self._certify(word)
-            self.hunted += batch.labellings.size
-            if self.budget.spent >= end:
-                return
-
-    def _margins(self, numbers: NDArray) -> NDArray:
-        """The float outputs on some words, negated where the task says no.
-
-        A word is a row of places in the alphabet. Those that look most wrong are certified.
-        """
-        cost = self.costs.in_floats + 3 * self.task_cost
-        self.budget.spend(STEPS_PER_BATCH + len(numbers) * cost)
-        words = [tuple(map(self.T.alphabet.__getitem__, row)) for row in numbers.tolist()]
-        signs = np.where([answer_of(self.task, word) for word in words], 1, -1)
-        margins = signs * guessed_outputs(self.T, words)
-        suspects = min(SUSPECTS_PER_BATCH, (margins <= 0).sum())
-        for k in np.argsort(margins, kind="stable")[:suspects]:
-            self._certify(words[k])
-        self.hunted += len(words)
-        return margins
-
-    def _certify(self, word: Word) -> bool:
-        """Is T certainly right on the word? If it is certainly wrong, the search ends."""
-        cost = self.costs.certified + self.task_cost
-        # The last suspect is certified for whatever is left, even if that is less than its cost.
-        self.budget.spend(min(cost, max(1, self.budget.left)))
+    def _look_in_floats(self, reserve: int) -> None:
+        """Floats find an error sooner than certain arithmetic, and may answer otherwise than it."""
+        kept_back = max(reserve, self.budget.left - self.budget.limit // 4)
         try:
-            answer = answer_by(self.T, word)
-        except Undecided:
-            return False
-        if answer != answer_of(self.task, word):
-            raise _WrongWord(word, answer)
-        return True
+            with self.budget.keeping_back(kept_back), suppress(GiveUp):
+                self.hunt.look()
+        except Refuted:
+            if not self.referee.is_counting:
+                raise
+
+    def _prune(self, pruner: DefinitionOne | OneBlock, cases: Iterator[Case]) -> None:
+        """Settle the cases by branch and bound, some at a time."""
+        for some in self._in_groups(pruner.divided(cases)):
+            left_out = [case for case in some if case.answer == LEFT_OUT]
+            if left_out:
+                sets = OptionSets(left_out, self.T.alphabet, lambda i, letter: 0, self.budget)
+                add(self.referee.tally.listed, sets.answers, boxes_of(sets, sets.whole).sizes())
+            kept = [case for case in some if case.answer != LEFT_OUT]
+            if kept:
+                Search(pruner.bound(kept), self.referee).run()
+
+    def _in_groups(self, cases: Iterator[Case]) -> Iterator[list[Case]]:
+        group: list[Case] = []
+        largest = 0
+        for case in cases:
+            self.budget.spend(5 + self.T.n // 4)
+            group.append(case)
+            largest = max(largest, 4 * self.T.n + (0 if case.graph is None else case.graph.size))
+            if len(group) >= min(MOST_CASES_AT_ONCE, MOST_ENTRIES_AT_ONCE // largest):
+                yield group
+                group = []
+        yield group
+
+    def _try_every_word(self) -> None:
+        """Settle each word by itself. If that is cut short, the better count is kept."""
+        referee = self.referee
+        by_pruning = referee.tally
+        referee.tally = Tally(self.all_words)
+        words = product(self.T.alphabet, repeat=self.T.n)
+        try:
+            for places in every_word(len(self.T.alphabet), self.T.n):
+                self.budget.spend(len(places) * self.goal.steps)
+                self._settle([next(words) for _ in places], places)
+        finally:
+            referee.tally = min(referee.tally, by_pruning, key=lambda tally: tally.open)
+
+    def _settle(self, words: list[tuple], places: np.ndarray) -> None:
+        referee = self.referee
+        truths = self.goal.truths(words)
+        sizes = np.ones(len(words), dtype=int)
+        add(referee.tally.listed, truths, sizes)
+        kept = np.flatnonzero(truths != LEFT_OUT)
+        answers = np.full(len(kept), CLOSE_CALL)
+        if referee.sieves and kept.size:
+            self.budget.spend(referee.sieves[0].steps(kept.size))
+            answers = referee.sieves[0].answers(places[kept])
+        referee.settle(truths[kept], answers, sizes[kept], lambda k: words[kept[k]])
+
+    def _too_many_words(self, why_not_pruned: str, steps: int) -> GiveUp:
+        """Say why nothing could be proved, and what would help."""
+        reason = "the words are too many to try one by one"
+        if why_not_pruned:
+            reason += f", and the model is not pruned, because {why_not_pruned}"
+            advice = "Try shorter words or fewer letters"
+        elif self.goal.where is None:
+            advice = "Write the task as Questions or as an Automaton, which can be pruned"
+        else:
+            advice = "Write both the task and `where` as Questions or as an Automaton"
+        if steps < MOST_STEPS_TO_SUGGEST:
+            advice += f", or pass max_steps={2 * steps + self.budget.spent:_}"
+        return GiveUp(reason, advice)
+
+    def _verdict(self) -> Verdict:
+        referee = self.referee
+        tally, wrong = referee.tally, referee.wrong
+        if tally.total == 0:
+            raise ValueError("where accepts no word of the model, so there is nothing to verify")
+        is_proved = not (self.obstacle or wrong or referee.ties or tally.wrong.total())
+        covered = tally.total if is_proved else tally.right.total()
+        bounds = max(tally.wrong.total(), int(wrong is not None)), tally.total - covered
+        status: verdict.Status = "correct" if is_proved else "wrong" if wrong else "undecided"
+        sentences = self._sentences(status, covered, bounds)
+        differing = None
+        if isinstance(self.T, ImportedModel):
+            if wrong:
+                self.hunt.compare(wrong.word, wrong.answer)
+            if differing := self.hunt.other_answer:
+                sentences.append(verdict.on_floats(differing, self.T.program["floats"]))
+        word, answer, truth = wrong or (None, None, None)
+        summary = ". ".join(filter(None, sentences))
+        steps = self.budget.spent
+        counts = tally.by_answer()
+        return Verdict(
+            status, word, covered, steps, summary, answer, truth, bounds, counts, differing
+        )
+
+    def _sentences(self, status: str, covered: int, bounds: tuple[int, int]) -> list[str]:
+        referee = self.referee
+        total = referee.tally.total
+        is_limited = self.goal.where is not None
+        is_total_known = not is_limited or None not in referee.tally.by_answer()
+        if status == "correct":
+            return [verdict.on_proof(total, is_limited)]
+        if referee.wrong:
+            sentences = [verdict.on_wrong_word(referee.wrong, self.goal.classes)]
+            if referee.is_counting:
+                sentences.append(verdict.on_wrong_words(*bounds, total, is_total_known))
+                sentences.append(self.obstacle.advice if self.obstacle else "")
+            return sentences
+        progress = verdict.on_progress(covered, total, is_total_known, self.hunt.words_tried())
+        reason, advice = self._reason_and_advice()
+        return [reason, progress, advice]
+
+    def _reason_and_advice(self) -> tuple[str, str]:
+        ties = self.referee.ties
+        if ties or not self.obstacle:
+            at_least = "at least " if self.obstacle else ""
+            return (
+                f"the model cannot settle its sign on {at_least}{len(ties):,} of the words, such "
+                f"as {next(iter(ties))}",
+                "Move its threshold off the tie, or leave such words out with `where`",
+            )
+        advice = self.obstacle.advice
+        if advice == "Raise max_steps" and isinstance(self.goal.task, Questions):
+            advice += ", or, if the task counts, write it as an Automaton"
+        return str(self.obstacle), advice
