@@ -5,7 +5,8 @@ Usage: python benchmarks/blocks.py [TABLE or ROW ...] [--limit SECONDS] [--max-s
 The tables are `pruning`, `every-word` and `counting`, and a row goes by its first cell. Each method
 runs on each row in a fresh process, on one core. Times are CPU seconds. Those of `verify` are for
 the whole call and leave out `from_torch`, which has a column of its own. The peak memory is that of
-the whole process, so it includes PyTorch and `from_torch`.
+the whole process, so it includes PyTorch and `from_torch`. PyTorch runs under `no_grad`, at the
+best of several batch sizes. The script stops at a wrong word or a count that float64 disputes.
 """
 
 import os
@@ -209,7 +210,6 @@ def every_word_row(name: str, options: argparse.Namespace) -> dict[str, str]:
         **verify_cells(importing, ours),
         "Float64, CPU s": f"{plain.seconds:.2f}",
         "Its batch": f"{batch:,}",
-        "Its peak MB": f"{plain.megabytes:.0f}",
         "`verify` / float64": f"{ours.seconds / plain.seconds:.1f}" if verdict == "correct" else "",
     }
 
@@ -242,7 +242,6 @@ def counting_row(name: str, options: argparse.Namespace) -> dict[str, str]:
         **verify_cells(importing, ours),
         "Wrong words in float64": f"{plain.result:,}",
         "Last row only, CPU s": f"{plain.seconds:.1f}",
-        "Its peak MB": f"{plain.megabytes:.0f}",
         "From tables, CPU s": f"{tabulated.seconds:.1f}",
     }
 
