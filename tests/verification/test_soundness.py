@@ -3,13 +3,13 @@ to agree with their model everywhere, or everywhere but on one word."""
 
 import random
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from notes_lib import (
-    MLP,
     OneLayerTransformer,
     comp,
     comp_transformer,
@@ -18,69 +18,21 @@ from notes_lib import (
     sum2,
     sum2_transformer,
 )
-from notes_lib.verification import pruning
+from notes_lib.verification import integer_bound
 from notes_lib.verification.budget import Budget
-from notes_lib.verification.cases import cases_of
+from notes_lib.verification.goal import Goal
+from notes_lib.verification.integer_bound import IntegerBound
 from notes_lib.verification.lines import linear_bound
-from notes_lib.verification.parts import Part
-from notes_lib.verification.pruning import Search
+from notes_lib.verification.parts import Case, Part
 from notes_lib.verification.questions import Questions
+from notes_lib.verification.referee import Referee
+from notes_lib.verification.search import Search
 from notes_lib.verification.shares import Shares
 from notes_lib.verification.verifier import verify
 
-NUMBERS = {
-    "small integers, so many ties": lambda rng: rng.randint(-2, 2),
-    "thirds": lambda rng: Fraction(rng.randint(-4, 4), 3),
-    "floats": lambda rng: rng.gauss(0, 1),
-    "near ties": lambda rng: rng.randint(-1, 1) + Fraction(rng.randint(-1, 1), 10**25),
-    "many scales": lambda rng: rng.randint(-3, 3) * Fraction(10) ** rng.choice([-30, 0, 0, 12]),
-}
-
-
-def random_model(rng):
-    number = rng.choice(list(NUMBERS.values()))
-
-    def draw(*shape):
-        return np.array([number(rng) for _ in range(int(np.prod(shape)))], object).reshape(shape)
-
-    n, letters = rng.choice([(1, 4), (2, 5), (3, 3), (3, 4), (4, 2), (4, 3), (6, 2)])
-    d, widths = rng.randint(1, 3), rng.choice([[], [1], [2], [3], [5], [2, 2], [3, 1, 2]])
-    layers = [(draw(out, size), draw(out)) for size, out in pairwise([d, *widths, 1])]
-    K = draw(d, d) * rng.choice([0, 0, 1, 1, 300])
-    table = draw(n, letters, d)
-    return OneLayerTransformer(n, range(letters), table, draw(d), K, np.eye(d), MLP(layers))
-
-
-def with_output_bias_moved(T, change):
-    *hidden, (W, b) = T.mlp.layers
-    mlp = MLP([*hidden, (W, b + change)])
-    return OneLayerTransformer(T.n, T.alphabet, T.encode, T.h, T.K, T.Q, mlp)
-
-
-def on_the_edge(T, rng):
-    """Shift the output so that its least, median or largest value is 0, or within rounding of 0."""
-    words = np.array(list(product(T.alphabet, repeat=T.n)))
-    words = words[T.float_outputs(words).argsort()]
-    word = rng.choice([words[0], words[-1], words[len(words) // 2]])
-    try:
-        return with_output_bias_moved(T, -T.rational_output(word))
-    except ValueError:
-        return with_output_bias_moved(T, -Fraction(T.trace(word).output))
-
-
-def asking_as_little_as_possible(answers, order):
-    """A table of answers as questions, which stop once the words that are left agree."""
-
-    @Questions
-    def task(ask, n):
-        left = list(answers)
-        for i in order:
-            if len({answers[word] for word in left}) > 1:
-                letter = ask(i)
-                left = [word for word in left if word[i - 1] == letter]
-        return answers[left[0]]
-
-    return task
+from .audit import audited
+from .random_models import on_the_edge, random_model
+from .random_tasks import asking_as_little_as_possible
 
 
 def check_verdicts(seed):
@@ -92,7 +44,8 @@ def check_verdicts(seed):
     faulty = answers | {fault: not answers[fault]}
     for table, word in (answers, None), (faulty, fault):
         task = rng.choice([asking_as_little_as_possible(table, order), table.get])
-        verdict = verify(T, task)
+        with audited(answers):
+            verdict = verify(T, task)
         assert (verdict.status, verdict.word) == ("wrong" if word else "correct", word), seed
 
     return T, answers, order
@@ -107,12 +60,12 @@ def check_one_random_model(seed):
     parts = [Part(group, list(product(T.alphabet, repeat=len(group)))) for group in groups]
     for answer in True, False:
         budget = Budget(10**12)
-        shares = Shares(T, budget)
-        suspects = Search(shares, [(answer, parts)], budget).suspects()
-        seen = {tuple(shares.row[token] for token in enumerate(word, 1)) for word in suspects}
-        for word in answers:
-            rows = tuple(shares.row[token] for token in enumerate(word, 1))
-            assert answers[word] == answer or rows in seen, (seed, word)
+        referee = Referee(T, Goal(T, lambda word, a=answer: a), budget, is_counting=True)
+        bound = IntegerBound(Shares(T, budget), [Case(answer, parts)], T.alphabet, budget)
+        with audited(answers):
+            Search(bound, referee).run()
+        right = list(answers.values()).count(answer)
+        assert referee.tally.by_answer() == {answer: (right, len(answers) - right, 0)}, seed
 
 
 def test_random_models_against_brute_force():
@@ -147,8 +100,9 @@ def test_any_slopes_give_a_true_bound(monkeypatch):
     """Floats decide nothing: replace their choice by noise, and the verdicts stay."""
     noise = np.random.default_rng(0)
 
-    def at_random(values, members, signs, low, high):
-        return noise.integers(0, 1025, signs.shape).astype(values.dtype), members[:, :, -1]
+    def at_random(values, boxes, signs, low, high):
+        slopes = noise.integers(0, 1025, signs.shape).astype(values.dtype)
+        return slopes, boxes.cheapest_word(noise.random(boxes.options.shape))
 
     monkeypatch.setattr(f"{linear_bound.__module__}._choose_slopes", at_random)
     for seed in range(5000, 5025):
@@ -156,7 +110,7 @@ def test_any_slopes_give_a_true_bound(monkeypatch):
 
 
 def test_joining_idle_parts_changes_no_verdict(monkeypatch):
-    monkeypatch.setattr(pruning, "FEW_PARTS", 0)
+    monkeypatch.setattr(integer_bound, "FEW_PARTS", 0)
     for seed in range(6000, 6030):
         check_verdicts(seed)
     test_one_planted_fault_in_a_construction(comp_transformer(4, blocks=4), comp)
@@ -226,7 +180,8 @@ def test_cases_hold_every_word_with_its_answer(n):
         (rises_then_repeats, range(3)),
     ]:
         listed = []
-        for answer, parts in cases_of(task, n, alphabet, Budget(10**9)):
+        goal = Goal(SimpleNamespace(n=n, alphabet=alphabet), task)
+        for answer, parts, *_ in goal.cases(Budget(10**9)):
             positions = [i for part in parts for i in part.positions]
             assert sorted(positions) == list(range(1, n + 1))
             for choice in product(*(part.options for part in parts)):

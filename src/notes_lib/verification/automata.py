@@ -1,6 +1,7 @@
 """A reader's own task, written as an automaton, and the cases that it gives."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum
 from functools import reduce
 from inspect import signature
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 
 from notes_lib.tasks import answer_of, as_answer
 from notes_lib.verification.budget import Budget, GiveUp
+from notes_lib.verification.case_words import random_word
 from notes_lib.verification.parts import DEAD_END, Case, untied
-from notes_lib.words import Letter, Word, WordLike, letters_of, shown
+from notes_lib.verification.side_effects import Snapshot
+from notes_lib.words import Letter, WordLike, letters_of, shown
 
 MAX_EDGES = 2**21  # positions × states × letters
 MAX_COUNTED_LENGTH = 128
@@ -33,8 +36,9 @@ class Automaton:
     task: call it on a word.
 
     The words that end in one state form a case for `verify`, so keep in the state what the model
-    is likely to keep track of. A proof assumes that equal states behave alike. `verify` runs the
-    task on four words of every case, which catches mistakes but cannot prove that.
+    is likely to keep track of. A proof assumes that equal states behave alike. `verify` refuses
+    functions that it sees change a variable, and runs the task on four words of every case. That
+    catches mistakes, but it cannot prove the assumption.
 
     >>> majority = Automaton(0, lambda lead, c: lead + 2 * c - 1, lambda lead: lead > 0)
     >>> majority([1, 0, 1]), majority("0110")
@@ -88,17 +92,32 @@ def automaton_cases(
     """Divide a case by the state in which the automaton ends."""
     random = Random(0)
     for box in untied(within):
-        layers, ends = _unrolled(task, box, alphabet, budget)
+        with _changing_nothing(task, budget):
+            layers, ends = _unrolled(task, box, alphabet, budget)
         for end, node in enumerate(ends):
             budget.spend(sum(len(layer) * (2 + len(alphabet) // 4) for layer in layers) // 2)
             graph = _paths_to(end, len(ends), layers)
-            words = [_random_path(graph, alphabet, random) for _ in range(WORDS_TRIED)]
+            case = box._replace(graph=graph)
+            words = [random_word(case, alphabet, random) for _ in range(WORDS_TRIED)]
             budget.spend(WORDS_TRIED * len(graph) * (2 + len(alphabet) // 8))
-            answers = {answer_of(task, word, classes) for word in words}
+            answers = set()
+            for word in words:
+                with _changing_nothing(task, budget):
+                    answers.add(answer_of(task, word, classes))
             answer = as_answer(task.answer(node.state), classes, words[0])
             if answers != {answer}:
                 raise ValueError(IMPURE)
-            yield Case(answer, box.parts, graph)
+            yield case._replace(answer=answer)
+
+
+@contextmanager
+def _changing_nothing(task: Automaton, budget: Budget) -> Iterator[None]:
+    """Refuse an automaton whose functions are seen to change a variable within the block."""
+    before = Snapshot(task)
+    budget.spend(2 * len(before.values))
+    yield
+    if before.is_outdated():
+        raise ValueError(IMPURE)
 
 
 def _unrolled(
@@ -168,14 +187,3 @@ def _paths_to(end: int, ends: int, layers: list[list[list[int]]]) -> NDArray:
     for i, rows in enumerate(reversed(merged)):
         graph[i, : len(rows)] = rows
     return graph
-
-
-def _random_path(graph: NDArray, alphabet: Sequence[Letter], random: Random) -> Word:
-    state = 0
-    word = []
-    for layer in graph:
-        edges = layer[state].tolist()
-        place = random.choice([a for a, target in enumerate(edges) if target != DEAD_END])
-        word.append(alphabet[place])
-        state = edges[place]
-    return tuple(word)
