@@ -1,27 +1,32 @@
 """`verify` and `refute` on PyTorch models, and the lines of Chapter 14 that no cell runs."""
 
 import re
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
-from notes_lib import comp, from_torch, max_shattered, refute, verify
+from notes_lib import comp, from_torch, refute, verify
 from notes_tools.site.kernel import read_notebook
 
 torch = pytest.importorskip("torch")
 CHAPTER = Path(__file__).parents[2] / "book" / "14-every-word.ipynb"
 
 
-def test_the_lines_for_pytorch_give_a_wrong_word_and_a_bound():
+def test_the_story_goes_from_a_perfect_score_and_a_wrong_word_to_a_proof():
     text = "\n".join(cell.source for cell in read_notebook(CHAPTER).cells)
     [code] = re.findall(r"```python\n(import torch\n.*?)```", text, re.S)
-    torch.manual_seed(0)
+    until_first, rest = code.split("train(model, steps=800)")
     names = {}
-    exec(code, names)
-    word = names["verdict"].word
-    logit = names["model"].double().eval()(torch.tensor([word]))
-    assert bool(logit > 0) != comp(word)
-    assert names["failing"] == max_shattered(32, [128], heads=4, norm="post") + 3
+    exec(until_first, names)
+    model, word = names["model"], names["first"].word
+    assert ((model(names["test_words"]) > 0) == names["test_answers"]).all()
+    logit = deepcopy(model).double()(torch.tensor([word]))
+    assert bool(logit > 0) != (sum(word) > 20)
+
+    exec("train(model, steps=800)" + rest, names)
+    assert (names["second"].status, names["second"].covered) == ("correct", 2**41)
+    assert f"{2**41:,} words" in text
 
 
 class Lookup(torch.nn.Module):

@@ -12,7 +12,7 @@ from notes_lib.bounds.sizes import fails_from, length_with_more_than
 from notes_lib.bounds.wiring import BlockSizes, NotCovered, sizes_of
 from notes_lib.model.block import NotABlock
 from notes_lib.model.general import GeneralTransformer
-from notes_lib.model.interface import Model, require_model
+from notes_lib.model.interface import Model, classes_of, require_model
 from notes_lib.model.transformer import is_definition_1
 from notes_lib.pytorch import ImportedModel
 from notes_lib.tasks import Task, alphabet_of, comp, palindrome, sum2
@@ -85,7 +85,7 @@ class _Size(NamedTuple):
 
 def _size_of(T: Model) -> _Size:
     """Read a model, or raise NotCovered."""
-    if getattr(T, "classes", 2) > 2:
+    if classes_of(T) > 2:
         raise NotCovered("the model has more than two classes, and the theorems are about two")
     if is_definition_1(T):
         found = f"a transformer of Definition 1 with d = {T.d} and {_neurons(T.mlp.widths)}"

@@ -21,6 +21,7 @@ from notes_lib.model.interface import (
     Model,
     Undecided,
     answer_by,
+    classes_of,
     require_model,
 )
 from notes_lib.model.transformer import OneLayerTransformer, is_definition_1, require_transformer
@@ -110,7 +111,7 @@ def refute(
     if close_calls is None:
         close_calls = _default_close_calls(T)
     close_calls = as_count(close_calls, "close_calls", least=0)
-    if not has_proof(task) or _has_classes(T):
+    if not has_proof(task) or classes_of(T) > 2:
         return _by_verify(T, task, seed)
 
     tried = 0
@@ -158,13 +159,8 @@ def _by_verify(T: Model, task: Task, seed: int) -> Counterexample | None:
     if verdict.word is None:
         print(f"No error found. The verdict of verify is {verdict}.")
         return None
-    answer = T(verdict.word)
-    truth = int(task(verdict.word)) if _has_classes(T) else not answer
-    return Counterexample(verdict.word, answer, truth)
-
-
-def _has_classes(T: Model) -> bool:
-    return getattr(T, "classes", 2) > 2
+    assert verdict.answer is not None and verdict.truth is not None
+    return Counterexample(verdict.word, verdict.answer, verdict.truth)
 
 
 def _reductions(T: Model, task: Task) -> list[Reduction]:

@@ -85,7 +85,10 @@ class Boxes:
         return owners, self.sets.members[self.numbers[owners], ranks]
 
     def least(self, costs: NDArray) -> NDArray:
-        """For each box, the least total cost of a word."""
+        """For each box, the least total cost of a word.
+
+        Rounded addition is monotone. So in floats, this is at most each word's rounded total.
+        """
         return self._total(np.minimum, costs)
 
     def most(self, costs: NDArray) -> NDArray:

@@ -14,6 +14,11 @@ class GiveUp(Exception):
         self.advice = advice
 
 
+class OutOfSteps(GiveUp):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"{limit:,} steps were not enough", advice="Raise max_steps")
+
+
 class Budget:
     """The steps spent so far, and a progress bar. A step is roughly a microsecond's work."""
 
@@ -31,7 +36,7 @@ class Budget:
     def spend(self, steps: int) -> None:
         """Pay for work before it is done, or give up if too few steps are left."""
         if steps > self.left:
-            raise GiveUp(f"{self.limit:,} steps were not enough", advice="Raise max_steps")
+            raise OutOfSteps(self.limit)
         self.spent += steps
         while self._shown < min(99, 100 * self.spent // self.limit):
             self._shown = next(self._bar)

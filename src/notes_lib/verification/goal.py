@@ -1,6 +1,8 @@
 """What a model is checked against: a task, on the words that count."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +10,24 @@ from numpy.typing import NDArray
 from notes_lib.model.interface import Model, classes_of
 from notes_lib.tasks import Task, answer_of, sum2
 from notes_lib.verification.automata import Automaton, automaton_cases
-from notes_lib.verification.budget import Budget
+from notes_lib.verification.budget import Budget, GiveUp
+from notes_lib.verification.case_words import size_of, words_of
 from notes_lib.verification.cases import as_questions, known_cases
-from notes_lib.verification.parts import LEFT_OUT, Case, one_of, untied
+from notes_lib.verification.parts import Case, one_of, untied
 from notes_lib.verification.questions import Questions, question_cases
 from notes_lib.words import Word
 
+LEFT_OUT = -1  # the answer on a word that does not count
+WORDS_AT_ONCE = 512
+MAX_TOKENS = 2**20  # positions × letters, for listing cases
+
 
 class Goal:
-    """The task's answers, word by word or case by case. `steps` is the cost of one."""
+    """The task's answers, word by word or case by case. `steps` is the cost of one.
+
+    After `survey`, `regions` may hold the cases that `where` accepts. `size` is the number of
+    words in them, or else of all words.
+    """
 
     def __init__(self, T: Model, task: Task, where: Task | None = None) -> None:
         if where is not None and not callable(where):
@@ -27,6 +38,22 @@ class Goal:
         self.alphabet = T.alphabet
         self.classes = classes_of(T)
         self.steps = (3 + T.n // 2) * (1 if where is None else 2)
+        self.regions: list[Case] | None = None
+        self.size = len(T.alphabet) ** T.n
+
+    def survey(self, budget: Budget) -> None:
+        """List the cases of `where`. If it has none, or too many, it is asked word by word."""
+        where = as_questions(self.where, self.n, self.alphabet)
+        if isinstance(where, Questions | Automaton) and self.n * len(self.alphabet) <= MAX_TOKENS:
+            with suppress(GiveUp):
+                cases = self._divided(self._everything(), where, 2, budget)
+                self.regions = [case for case in cases if case.answer]
+                self.size = sum(map(size_of, self.regions))
+
+    @property
+    def is_size_exact(self) -> bool:
+        """Does each of the `size` words count?"""
+        return self.where is None or self.regions is not None
 
     def truth(self, word: Word) -> int:
         """The task's answer, or LEFT_OUT. The task is not run on a word that does not count."""
@@ -37,12 +64,18 @@ class Goal:
     def truths(self, words: Sequence[Word]) -> NDArray:
         return np.array([self.truth(word) for word in words], dtype=int)
 
-    @staticmethod
-    def is_error(answer: int, truth: int) -> bool:
-        return truth not in (answer, LEFT_OUT)
+    def batches(self) -> Iterator[list[Word]]:
+        """All the `size` words, some at a time."""
+        words: Iterator[Word]
+        if self.regions is None:
+            words = product(self.alphabet, repeat=self.n)
+        else:
+            words = chain.from_iterable(words_of(case, self.alphabet) for case in self.regions)
+        while batch := list(islice(words, WORDS_AT_ONCE)):
+            yield batch
 
     def cases(self, budget: Budget, apart: bool = False) -> Iterator[Case] | None:
-        """Cases that hold every word between them, or None if the task or `where` is a function.
+        """Cases that hold the words that count, or None if the task or `where` has no cases.
 
         Only those of Sum2 overlap, so it has none if they must lie `apart`.
         """
@@ -51,23 +84,16 @@ class Goal:
             if cases is not None:
                 return cases
         task = as_questions(self.task, self.n, self.alphabet)
-        where = as_questions(self.where, self.n, self.alphabet)
-        if isinstance(task, Questions | Automaton) and isinstance(
-            where, Questions | Automaton | None
-        ):
-            return self._cases_of(task, where, budget)
+        if isinstance(task, Questions | Automaton) and self.is_size_exact:
+            return self._cases_of(task, budget)
         return None
 
-    def _cases_of(
-        self, task: Questions | Automaton, where: Questions | Automaton | None, budget: Budget
-    ) -> Iterator[Case]:
-        everything = Case(True, [one_of(i, self.alphabet) for i in range(1, self.n + 1)])
-        regions = [everything] if where is None else self._divided(everything, where, 2, budget)
-        for region in regions:
-            if region.answer:
-                yield from self._divided(region, task, self.classes, budget)
-            else:
-                yield region._replace(answer=LEFT_OUT)
+    def _cases_of(self, task: Questions | Automaton, budget: Budget) -> Iterator[Case]:
+        for region in [self._everything()] if self.regions is None else self.regions:
+            yield from self._divided(region, task, self.classes, budget)
+
+    def _everything(self) -> Case:
+        return Case(True, [one_of(i, self.alphabet) for i in range(1, self.n + 1)])
 
     def _divided(
         self, case: Case, task: Questions | Automaton, classes: int, budget: Budget

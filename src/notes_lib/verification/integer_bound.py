@@ -42,6 +42,7 @@ class IntegerBound:
     """A `Bound` from a model's shares. `values[option]` holds those of an option."""
 
     few_choices = 1
+    is_breadth_first = False  # `_sums` is quick when neighbouring boxes are alike
 
     def __init__(
         self, shares: Shares, cases: list[Case], alphabet: Sequence[Letter], budget: Budget

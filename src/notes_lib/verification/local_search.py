@@ -11,17 +11,17 @@ CHILDREN_PER_PARENT = 16
 
 def local_search(
     margins_of: Callable[[NDArray], NDArray],
-    n: int,
+    draw: Callable[[], NDArray],
     letters: int,
-    batch: int,
     rng: np.random.Generator,
 ) -> Iterator[None]:
     """Hand batches of words to `margins_of` without end, and pause after each.
 
-    A batch is drawn at random, or made by mutating the words with the least margin so far.
+    A batch comes from `draw`, or is made by mutating the words with the least margin so far.
     """
     while True:
-        words = _samples(n, letters, batch, rng)
+        words = draw()
+        batch = len(words)
         margins = margins_of(words)
         yield
         for _ in range(GENERATIONS):
@@ -34,7 +34,7 @@ def local_search(
             yield
 
 
-def _samples(n: int, letters: int, size: int, rng: np.random.Generator) -> NDArray:
+def varied_words(n: int, letters: int, size: int, rng: np.random.Generator) -> NDArray:
     """Draw uniform words, and words that uniform draws miss: lopsided, mirrored or sorted ones."""
     words = rng.integers(letters, size=(size, n))
     kind = np.arange(size) % 8

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from notes_lib.words import Letter, Word
 
-LEFT_OUT = -1  # the answer on words that do not count
 DEAD_END = -1
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from notes_lib.model.enclosures import Enclosure
 from notes_lib.model.interface import Model, Undecided, answer_by
 from notes_lib.verification.budget import Budget
-from notes_lib.verification.goal import Goal
+from notes_lib.verification.goal import LEFT_OUT, Goal
 from notes_lib.verification.tally import Tally, add
 from notes_lib.words import Word, as_indices, shown
 
@@ -59,7 +59,7 @@ class Referee:
         self.budget = budget
         self.is_counting = is_counting
         self.sieves: Sequence[Sieve] = []  # the quickest first
-        self.tally = Tally(len(T.alphabet) ** T.n)
+        self.tally = Tally(goal.size)
         self.wrong: WrongWord | None = None
         self.ties: dict[Word, None] = {}  # a set that keeps its order
         self._cost = T.costs.certified + goal.steps
@@ -88,7 +88,7 @@ class Referee:
         if answer == CLOSE_CALL:
             return
         truth = self.goal.truth(word)
-        if not self.goal.is_error(answer, truth):
+        if truth in (answer, LEFT_OUT):
             raise ValueError(
                 f"the task or the model gave two different answers on {shown(word):.200}: "
                 "is it random, or does it change a variable?"

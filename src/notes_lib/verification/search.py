@@ -4,6 +4,7 @@ There is one search. `boxes.py` gives it the sets of words, and the model's kind
 """
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -40,6 +41,7 @@ class Bound(Protocol):
 
     sets: OptionSets
     few_choices: int  # a box with no more than these is tried word by word
+    is_breadth_first: bool  # are boxes taken in turn? If not, a box's children come next
 
     def batch(self) -> int:
         """The number of boxes to take at a time."""
@@ -60,7 +62,7 @@ class Search:
         self.referee = referee
         self.open = self.sets.whole[::-1]
 
-    def run(self) -> None:
+    def run(self, between_batches: Callable[[], None] = lambda: None) -> None:
         whole = boxes_of(self.sets, self.sets.whole)
         add(self.referee.tally.listed, whole.answers, whole.sizes())
         while len(self.open):
@@ -72,8 +74,10 @@ class Search:
                 self._try_words(boxes[is_small])
             children = boxes.rows[:0] if is_small.all() else self._bound_or_split(boxes[~is_small])
             # Bounds on the number of wrong words are best if the large boxes are closed first.
-            in_turn = self.referee.is_counting and rest.size < MAX_QUEUE
+            in_turn = self.referee.is_counting or self.bound.is_breadth_first
+            in_turn &= rest.size < MAX_QUEUE
             self.open = np.vstack([children[::-1], rest] if in_turn else [rest, children[::-1]])
+            between_batches()
 
     def branch(self, rows: NDArray, parts: NDArray, halves: NDArray) -> NDArray:
         """Cut each box in two, by putting the halves of a set in its place."""

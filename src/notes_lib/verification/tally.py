@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from notes_lib.verification.parts import LEFT_OUT
+from notes_lib.verification.goal import LEFT_OUT
 
 
 class Counts(NamedTuple):
@@ -17,10 +17,10 @@ class Counts(NamedTuple):
 
 
 class Tally:
-    """By the task's answer: the words `listed` so far, and those proved `right` and `wrong`."""
+    """Of `size` words, by the task's answer: those `listed` so far, proved `right`, and `wrong`."""
 
-    def __init__(self, all_words: int) -> None:
-        self._all_words = all_words
+    def __init__(self, size: int) -> None:
+        self.size = size
         self.listed: Counter[int] = Counter()
         self.right: Counter[int] = Counter()
         self.wrong: Counter[int] = Counter()
@@ -28,21 +28,26 @@ class Tally:
     @property
     def total(self) -> int:
         """The number of words that are not known to be left out."""
-        return self._all_words - self.listed[LEFT_OUT]
+        return self.size - self.listed[LEFT_OUT]
 
     @property
     def open(self) -> int:
         return self.total - self.right.total() - self.wrong.total()
 
-    def by_answer(self) -> dict[int | None, Counts]:
+    @property
+    def unlisted(self) -> int:
+        return self.size - self.listed.total()
+
+    def by_answer(self, classes: int) -> dict[int | None, Counts]:
         """The counts for each answer, and under None the words whose answer was not asked for."""
         counts: dict[int | None, Counts] = {}
         for answer, listed in sorted(self.listed.items()):
             right, wrong = self.right[answer], self.wrong[answer]
             if listed and answer != LEFT_OUT:
-                counts[answer] = Counts(right, wrong, listed - right - wrong)
-        if unlisted := self._all_words - self.listed.total():
-            counts[None] = Counts(0, 0, unlisted)
+                key = bool(answer) if classes == 2 else answer
+                counts[key] = Counts(right, wrong, listed - right - wrong)
+        if self.unlisted:
+            counts[None] = Counts(0, 0, self.unlisted)
         return counts
 
 

@@ -1,30 +1,27 @@
 """The three ways to a verdict: prune, try every word, or hunt."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import product
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from itertools import compress
 
 import numpy as np
 
 from notes_lib.model.interface import MAX_SEARCH_LENGTH, MAX_STEPS, Model, require_model
 from notes_lib.model.transformer import is_definition_1
-from notes_lib.pytorch import ImportedModel
 from notes_lib.runtime import refuse_above
 from notes_lib.tasks import Task
-from notes_lib.verification import verdict
-from notes_lib.verification.boxes import boxes_of
-from notes_lib.verification.budget import Budget, GiveUp
-from notes_lib.verification.goal import Goal
-from notes_lib.verification.hunting import Hunt, every_word
+from notes_lib.verification.budget import Budget, GiveUp, OutOfSteps
+from notes_lib.verification.goal import LEFT_OUT, WORDS_AT_ONCE, Goal
+from notes_lib.verification.hunting import Hunt
 from notes_lib.verification.kinds import DefinitionOne, OneBlock, read
-from notes_lib.verification.option_sets import OptionSets
-from notes_lib.verification.parts import LEFT_OUT, Case
+from notes_lib.verification.parts import Case
 from notes_lib.verification.questions import Questions
-from notes_lib.verification.referee import CLOSE_CALL, Referee, Refuted
+from notes_lib.verification.referee import Referee, Refuted
+from notes_lib.verification.report import report
 from notes_lib.verification.search import Search
 from notes_lib.verification.tally import Tally, add
 from notes_lib.verification.verdict import Verdict
-from notes_lib.words import as_count
+from notes_lib.words import Word, as_count
 
 MOST_CASES_AT_ONCE = 512
 MOST_ENTRIES_AT_ONCE = 2**22  # four for each part of a case, and one for each edge of its graph
@@ -80,7 +77,7 @@ def verify(
 
 
 class _Job:
-    """One call of `verify`. `obstacle` says why it has no proof, until it has been through all."""
+    """One call of `verify`."""
 
     def __init__(self, referee: Referee, seed: int) -> None:
         self.referee = referee
@@ -88,70 +85,82 @@ class _Job:
         self.goal = referee.goal
         self.budget = referee.budget
         self.hunt = Hunt(referee, seed)
-        self.all_words = len(self.T.alphabet) ** self.T.n
-        self.obstacle: GiveUp | None = GiveUp("interrupted", advice="")
+        self.eighth = self.budget.limit // 8
 
     def run(self) -> Verdict:
         """Try to prove the model right, and failing that, hunt for a wrong word."""
+        obstacle: GiveUp | None = GiveUp("interrupted", advice="")
         with suppress(Refuted, KeyboardInterrupt):
             try:
                 self._go_through_all()
-                self.obstacle = None
-            except GiveUp as obstacle:
-                self.obstacle = obstacle
-            if self.obstacle and self.referee.wrong is None:
+                obstacle = None
+            except GiveUp as error:
+                obstacle = error
+            if obstacle and self.referee.wrong is None:
                 with suppress(GiveUp):  # a hunt goes on until the budget is spent
                     self.hunt.go_on()
-        return self._verdict()
+        return report(self.referee, self.hunt, obstacle)
 
     def _go_through_all(self) -> None:
         """Settle every word that counts, by pruning or else one by one."""
+        with self.budget.keeping_back(4 * self.eighth):
+            self.goal.survey(self.budget)
+        self.referee.tally = Tally(self.goal.size)
         cases = self.goal.cases(self.budget, apart=self.referee.is_counting)
-        share_of_hunt = self.budget.limit // 8
-        with self.budget.keeping_back(share_of_hunt):
+        with self.budget.keeping_back(self.eighth):
             self.referee.sieves, pruner, why_not = read(self.T, self.budget)
-        one_by_one = self.all_words * self.goal.steps + self._steps_to_certify(self.all_words)
+
+        # If the words can be tried one by one, nothing else may eat the steps that this takes.
+        one_by_one = self.goal.size * self.goal.steps + self._steps_to_certify()
         fits = one_by_one <= self.budget.left
-        reserve = one_by_one if fits else share_of_hunt
+        for_close_calls = (self.budget.left - one_by_one) // 4
+        reserve = one_by_one + for_close_calls if fits else self.eighth
         if not is_definition_1(self.T):
             self._look_in_floats(reserve)
-
-        if pruner is None or cases is None:
-            if not fits:
-                raise self._too_many_words(why_not, one_by_one)
-        else:
+        if pruner is not None and cases is not None:
             try:
                 with self.budget.keeping_back(reserve):
                     return self._prune(pruner, cases)
-            except GiveUp:
+            except GiveUp as error:
                 if not fits:
-                    raise
-        self._try_every_word()
+                    raise self._with_more_advice(error) from None
+        elif not fits and not self._may_be_few():
+            raise self._too_many_words(why_not, one_by_one)
+        with self.budget.keeping_back(0 if fits else self.eighth):
+            self._try_every_word()
 
-    def _steps_to_certify(self, words: int) -> int:
-        sieves = self.referee.sieves
-        return sieves[0].steps(words) if sieves else words * self.T.costs.certified
+    def _steps_to_certify(self) -> int:
+        if not self.referee.sieves:
+            return self.goal.size * self.T.costs.certified
+        batches, rest = divmod(self.goal.size, WORDS_AT_ONCE)
+        sieve = self.referee.sieves[0]
+        return batches * sieve.steps(WORDS_AT_ONCE) + sieve.steps(rest)
+
+    def _may_be_few(self) -> bool:
+        """Can `where` be asked about every word? It may then leave few enough to certify."""
+        steps = self.goal.size * self.goal.steps
+        return not self.goal.is_size_exact and steps < self.budget.left - self.eighth
 
     def _look_in_floats(self, reserve: int) -> None:
         """Floats find an error sooner than certain arithmetic, and may answer otherwise than it."""
-        kept_back = max(reserve, self.budget.left - self.budget.limit // 4)
-        try:
-            with self.budget.keeping_back(kept_back), suppress(GiveUp):
-                self.hunt.look()
-        except Refuted:
-            if not self.referee.is_counting:
-                raise
+        kept_back = max(reserve, self.budget.left - 2 * self.eighth)
+        with self.budget.keeping_back(kept_back), suppress(GiveUp), self._unless_counting():
+            self.hunt.look()
+
+    def _unless_counting(self) -> AbstractContextManager:
+        """A wrong word ends a hunt. Within this block, it ends nothing else if we are counting."""
+        return suppress(Refuted) if self.referee.is_counting else nullcontext()
 
     def _prune(self, pruner: DefinitionOne | OneBlock, cases: Iterator[Case]) -> None:
         """Settle the cases by branch and bound, some at a time."""
         for some in self._in_groups(pruner.divided(cases)):
-            left_out = [case for case in some if case.answer == LEFT_OUT]
-            if left_out:
-                sets = OptionSets(left_out, self.T.alphabet, lambda i, letter: 0, self.budget)
-                add(self.referee.tally.listed, sets.answers, boxes_of(sets, sets.whole).sizes())
-            kept = [case for case in some if case.answer != LEFT_OUT]
-            if kept:
-                Search(pruner.bound(kept), self.referee).run()
+            Search(pruner.bound(some), self.referee).run(self._hunt_on_the_side)
+
+    def _hunt_on_the_side(self) -> None:
+        """Give an eighth of the steps to the hunt, since a block's search can be long."""
+        if not is_definition_1(self.T) and self.referee.wrong is None:
+            with self._unless_counting():
+                self.hunt.keep_up(self.budget.spent // 8)
 
     def _in_groups(self, cases: Iterator[Case]) -> Iterator[list[Case]]:
         group: list[Case] = []
@@ -163,32 +172,35 @@ class _Job:
             if len(group) >= min(MOST_CASES_AT_ONCE, MOST_ENTRIES_AT_ONCE // largest):
                 yield group
                 group = []
-        yield group
+        if group:
+            yield group
 
     def _try_every_word(self) -> None:
         """Settle each word by itself. If that is cut short, the better count is kept."""
         referee = self.referee
         by_pruning = referee.tally
-        referee.tally = Tally(self.all_words)
-        words = product(self.T.alphabet, repeat=self.T.n)
+        referee.tally = Tally(self.goal.size)
         try:
-            for places in every_word(len(self.T.alphabet), self.T.n):
-                self.budget.spend(len(places) * self.goal.steps)
-                self._settle([next(words) for _ in places], places)
+            for words in self.goal.batches():
+                self.budget.spend(len(words) * self.goal.steps)
+                self._settle(words)
         finally:
             referee.tally = min(referee.tally, by_pruning, key=lambda tally: tally.open)
 
-    def _settle(self, words: list[tuple], places: np.ndarray) -> None:
+    def _settle(self, words: list[Word]) -> None:
         referee = self.referee
         truths = self.goal.truths(words)
-        sizes = np.ones(len(words), dtype=int)
-        add(referee.tally.listed, truths, sizes)
-        kept = np.flatnonzero(truths != LEFT_OUT)
-        answers = np.full(len(kept), CLOSE_CALL)
-        if referee.sieves and kept.size:
-            self.budget.spend(referee.sieves[0].steps(kept.size))
-            answers = referee.sieves[0].answers(places[kept])
-        referee.settle(truths[kept], answers, sizes[kept], lambda k: words[kept[k]])
+        ones = np.ones(len(words), dtype=int)
+        add(referee.tally.listed, truths, ones)
+        counts = truths != LEFT_OUT
+        kept = list(compress(words, counts))
+        answers = referee.sift(kept, referee.sieves[:1])
+        referee.settle(truths[counts], answers, ones[counts], kept.__getitem__)
+
+    def _with_more_advice(self, error: GiveUp) -> GiveUp:
+        if isinstance(error, OutOfSteps) and isinstance(self.goal.task, Questions):
+            error.advice += " or, if the task counts letters, write it as an Automaton"
+        return error
 
     def _too_many_words(self, why_not_pruned: str, steps: int) -> GiveUp:
         """Say why nothing could be proved, and what would help."""
@@ -196,65 +208,10 @@ class _Job:
         if why_not_pruned:
             reason += f", and the model is not pruned, because {why_not_pruned}"
             advice = "Try shorter words or fewer letters"
-        elif self.goal.where is None:
+        elif self.goal.is_size_exact:
             advice = "Write the task as Questions or as an Automaton, which can be pruned"
         else:
-            advice = "Write both the task and `where` as Questions or as an Automaton"
+            advice = "Write `where` as an Automaton, or as Questions with fewer cases"
         if steps < MOST_STEPS_TO_SUGGEST:
             advice += f", or pass max_steps={2 * steps + self.budget.spent:_}"
         return GiveUp(reason, advice)
-
-    def _verdict(self) -> Verdict:
-        referee = self.referee
-        tally, wrong = referee.tally, referee.wrong
-        if tally.total == 0:
-            raise ValueError("where accepts no word of the model, so there is nothing to verify")
-        is_proved = not (self.obstacle or wrong or referee.ties or tally.wrong.total())
-        covered = tally.total if is_proved else tally.right.total()
-        bounds = max(tally.wrong.total(), int(wrong is not None)), tally.total - covered
-        status: verdict.Status = "correct" if is_proved else "wrong" if wrong else "undecided"
-        sentences = self._sentences(status, covered, bounds)
-        differing = None
-        if isinstance(self.T, ImportedModel):
-            if wrong:
-                self.hunt.compare(wrong.word, wrong.answer)
-            if differing := self.hunt.other_answer:
-                sentences.append(verdict.on_floats(differing, self.T.program["floats"]))
-        word, answer, truth = wrong or (None, None, None)
-        summary = ". ".join(filter(None, sentences))
-        steps = self.budget.spent
-        counts = tally.by_answer()
-        return Verdict(
-            status, word, covered, steps, summary, answer, truth, bounds, counts, differing
-        )
-
-    def _sentences(self, status: str, covered: int, bounds: tuple[int, int]) -> list[str]:
-        referee = self.referee
-        total = referee.tally.total
-        is_limited = self.goal.where is not None
-        is_total_known = not is_limited or None not in referee.tally.by_answer()
-        if status == "correct":
-            return [verdict.on_proof(total, is_limited)]
-        if referee.wrong:
-            sentences = [verdict.on_wrong_word(referee.wrong, self.goal.classes)]
-            if referee.is_counting:
-                sentences.append(verdict.on_wrong_words(*bounds, total, is_total_known))
-                sentences.append(self.obstacle.advice if self.obstacle else "")
-            return sentences
-        progress = verdict.on_progress(covered, total, is_total_known, self.hunt.words_tried())
-        reason, advice = self._reason_and_advice()
-        return [reason, progress, advice]
-
-    def _reason_and_advice(self) -> tuple[str, str]:
-        ties = self.referee.ties
-        if ties or not self.obstacle:
-            at_least = "at least " if self.obstacle else ""
-            return (
-                f"the model cannot settle its sign on {at_least}{len(ties):,} of the words, such "
-                f"as {next(iter(ties))}",
-                "Move its threshold off the tie, or leave such words out with `where`",
-            )
-        advice = self.obstacle.advice
-        if advice == "Raise max_steps" and isinstance(self.goal.task, Questions):
-            advice += ", or, if the task counts, write it as an Automaton"
-        return str(self.obstacle), advice

@@ -33,7 +33,11 @@ class Backwards:
             self.stages.append(trapped(stage, _InputOf(self, k), inputs[k]))
 
     def leads(self, winners: NDArray, losers: NDArray) -> tuple[NDArray, NDArray]:
-        """Rows on the heads and constants: where one is positive, its winner's logit is larger."""
+        """Rows on the heads and constants: where one is positive, its winner's logit is larger.
+
+        After a last norm only the sign matters, so they bound the lead times that norm's divisor.
+        If the divisor is 0 then so is that product, and the word is not proved.
+        """
         logits = self.block.maps[-1]
         bias = logits.bias[self.readers]
         rows = logits.weights[winners] - logits.weights[losers]
@@ -42,7 +46,7 @@ class Backwards:
         last = len(self.stages) - 1
         if self.stages and isinstance(norm := self.stages[last], NormPlanes):
             earlier, outputs = np.dsplit(rows, [self.block.maps[last].weights.shape[1]])
-            if not earlier.any():  # only the sign matters, so the last divisor can be cleared
+            if not earlier.any():
                 on_input, lowest = norm.cleared(outputs, constants)
                 rows, constants = self.through_map(last, on_input)
                 return self.to_heads(last, rows, _sum_below(constants, lowest))

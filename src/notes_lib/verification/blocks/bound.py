@@ -26,6 +26,7 @@ class BlockBound:
     """A `Bound` for a block. The reading token must be the same on all words of a case."""
 
     few_choices = 128  # certifying so many words takes about as long as bounding a box
+    is_breadth_first = True  # so that one hard case does not hide a wrong word in another
 
     def __init__(
         self,

@@ -17,7 +17,8 @@ MAX_ROUNDS = 3
 def plane_below_ratio(least: NDArray, low: NDArray, high: NDArray) -> tuple[NDArray, NDArray]:
     """A pair (tilt, drop) with D / p ≥ D / high + tilt·p − drop, if D ≥ least and low ≤ p ≤ high.
 
-    The drop allows for rounding in any formula whose terms are at most a few times tilt·p or drop.
+    This is Lemma 14.8 with δ = max(−least, 0), tilt = δ / (low·high) and drop = δ / low. The drop
+    is raised to allow for rounding in the terms tilt·p and drop, which are at most δ / low.
     """
     drop = np.maximum(-least, 0) / np.where(low >= LEAST, low, np.nan)
     return drop / high, drop * (1 + 8 * SLACK) + TINY
@@ -57,6 +58,7 @@ class Heads:
         With c for the row's part in one head, c·N / p is k + D / p, where D = c·N − kp. The terms
         of D add up to at most 2·size·p in absolute value, so rounding them moves D / p by at most
         SLACK·size, however small p is. The terms of the plane add up to at most 2·size + drop.
+        As the length is at most MAX_SIZE, no cost overflows, so a minimum cannot hide an infinity.
         """
         boxes, slots, heads, width = self.shares.shape
         sums = rows.shape[1] * (1 + heads * (1 + self.rounds))

@@ -1,10 +1,14 @@
 """A block as plain floats, with what must be allowed for rounding.
 
 The rule for this folder: a formula of +, − and × in which no number passes through more than 2¹⁶
-roundings errs by at most SLACK / 2 times the same formula with every term made positive. Each
-step subtracts SLACK times a bound on that, and the spare half pays for rounding in the allowance.
-A quotient or a root of floats is one rounding. Underflow is covered by TINY, since sizes lie
-between 1 and MAX_SIZE, and no divisor is below LEAST. NaN stands for "no bound", and spreads.
+roundings errs by at most about SLACK / 2 times the same formula with every term made positive.
+The longest chain here has about 3·MAX_TERMS roundings. Each step subtracts SLACK times a bound on
+the positive formula, and the spare half pays for rounding in that allowance. A quotient or a root
+of floats is one rounding. Underflow is covered by TINY, since sizes lie between 1 and MAX_SIZE,
+and no divisor is below LEAST. NaN stands for "no bound", and spreads.
+
+Sizes and errors hold on the *usable* words: those whose rounded weights add up to LEAST or more in
+each head, and whose norms are defined. A box with any other word gets NaN, even for a row of zeros.
 """
 
 from collections.abc import Iterator
@@ -27,7 +31,7 @@ MAX_TERMS = 2**14  # variables, inputs of a stage, or positions
 
 
 class Map(NamedTuple):
-    """The real input is within `error` of `weights @ x + bias[reader]`, on every word.
+    """The real input is within `error` of `weights @ x + bias[reader]`, on a usable word.
 
     `size` bounds the input, and also that expression with every term made positive. `error` has
     room for 2·SLACK·size more, which pays for the rounding when a row is multiplied by the map.
@@ -63,7 +67,9 @@ class RoundedBlock:
             self.sizes = np.append(self.sizes, _output_sizes(stage, self.maps[-1].size))
         self.maps.append(_rounded(_with_two_or_more(block.logits), self.sizes))
 
-        if not all((size <= MAX_SIZE).all() for size in [self.sizes, *(m.size for m in self.maps)]):
+        offsets = [stage.offset for stage in block.stages if isinstance(stage, Norm)]
+        sizes = np.concatenate([self.sizes, offsets, *(m.size for m in self.maps)])
+        if not (sizes <= MAX_SIZE).all():
             raise NotABlock("some of its values may be undefined, or above 2^100")
         if max(self.n, len(self.sizes), *(len(m.size) for m in self.maps)) > MAX_TERMS:
             raise NotABlock(f"it has more than {MAX_TERMS:,} values after attention")
@@ -113,6 +119,7 @@ def _head_bounds(weights: Enclosure, numerators: Enclosure) -> tuple[NDArray, ND
     and rounding moves them by at most ηGe, and its weight by at most ηe. Let p ≥ LEAST be the sum
     of a word's rounded weights, so that its e add up to at most 2p. For η ≤ 1/4 the real sum is at
     least p/2. So both ratios are at most 4G, and they differ by at most 2ηG + 4G·2η.
+    The SLACK in η pays for adding up the tokens of an option.
     """
     tokens = 0, 1, 2
     e = np.where(weights.mid >= 0, weights.mid, np.nan) + FLOOR

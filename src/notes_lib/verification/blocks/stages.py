@@ -58,7 +58,8 @@ class NormPlanes:
     def below(self, rows: NDArray) -> tuple[NDArray, NDArray]:
         """With c for a row, c·w / ρ is k + D / ρ, where D = c·w − kρ.
 
-        No entry of w exceeds ρ. So apart from the tilt, each term is at most a few times Σ|c|.
+        No entry of w exceeds ρ, and Σ|unit·w| ≤ 1.01ρ by Cauchy-Schwarz. So apart from the tilt,
+        each term is at most a few times Σ|c|.
         """
         k = dot(rows, self.unit)
         D, constant = self.cleared(rows, -k)
@@ -101,7 +102,8 @@ class NeuronLines:
     def __init__(self, neurons: Neurons, input: Input, samples: NDArray) -> None:
         curve = neurons.curve
         low, high = input.ranges()
-        # The curve is within `error` of the polygon through the points (x, y).
+        # The curve is within `error` of the polygon through the points (x, y). A chord misses by
+        # at most curvature·step² / 8 where the curve bends, and by twice the tail elsewhere.
         first, last = (np.clip(end, low, high) for end in (-curve.reach, curve.reach))
         bent = np.linspace(first, last, POINTS if curve.reach else 1)
         x = np.concatenate([[low], bent, [high]])

@@ -1,0 +1,113 @@
+"""What a verdict says, and which words it speaks of."""
+
+import re
+from math import comb
+
+import pytest
+
+from notes_lib import (
+    MLP,
+    Automaton,
+    OneLayerTransformer,
+    Questions,
+    comp,
+    comp_transformer,
+    function_transformer,
+    palindrome,
+    palindrome_transformer,
+    verify,
+)
+from notes_lib.display import draw_counts
+
+
+def threshold(n, at_least):
+    """Accepts the binary words with so many ones."""
+    return OneLayerTransformer(n, [0, 1], lambda i, c: [n * c], mlp=MLP([([[1]], [1 - at_least])]))
+
+
+def ones(answer):
+    return Automaton(0, lambda count, c: count + c, answer)
+
+
+def test_a_verdict_equals_its_status_and_refuses_to_be_compared_with_a_slip():
+    verdict = verify(comp_transformer(3), comp)
+    assert verdict == "correct" and verdict != "wrong" and verdict in {"correct", "undecided"}
+    for slip in "Correct", "right", True:
+        with pytest.raises(ValueError, match='"correct", "wrong" or "undecided"'):
+            assert verdict == slip
+
+
+def test_a_hunt_counts_each_word_once():
+    seen = set()
+
+    def task(word):
+        seen.add(word)
+        return palindrome(word)
+
+    verdict = verify(palindrome_transformer(13), task, max_steps=50_000)
+    [tried] = re.findall(r"among ([\d,]+) different words", str(verdict))
+    assert len(seen) - 1 <= int(tried.replace(",", "")) <= len(seen)  # one word tries the task
+    assert "Write the task as Questions or as an Automaton" in str(verdict)
+
+
+@pytest.mark.parametrize("n", [14, 20])
+@pytest.mark.slow
+@pytest.mark.sample("14")
+def test_words_that_fit_the_budget_are_tried_when_the_cases_are_too_many(n):
+    """The hidden neurons of this model make a saw, whose teeth are the odd counts."""
+    saw = [[1] + [2 * (-1) ** k for k in range(1, n)]]
+    mlp = MLP([([[1]] * n, [-k for k in range(n)]), (saw, [-0.5])])
+    T = OneLayerTransformer(n, [0, 1], lambda i, c: [n * c], mlp=mlp)
+    parity = Questions(lambda ask, n: sum(map(ask, range(1, n + 1))) % 2 == 1)
+    steps = 25_000_000 >> (20 - n)
+    assert verify(T, parity, max_steps=steps) == "correct"
+    assert "write it as an Automaton" in str(verify(T, parity, max_steps=20_000))
+
+
+def test_any_budget_that_pays_for_all_words_is_enough():
+    T = function_transformer(palindrome, 9, [0, 1])
+    needed = verify(T, lambda word: palindrome(word)).steps
+    every_letter = Questions(lambda ask, n: palindrome(list(map(ask, range(1, n + 1)))))
+    assert verify(T, every_letter, max_steps=needed + needed // 7) == "correct"
+
+
+def test_few_words_that_count_are_tried_among_very_many():
+    verdict = verify(threshold(60, 2), lambda word: sum(word) >= 2, where=ones(lambda k: k <= 2))
+    assert (verdict.status, verdict.covered) == ("correct", 1 + 60 + comb(60, 2))
+
+
+def test_the_hunt_looks_among_the_words_that_count():
+    verdict = verify(threshold(200, 190), lambda word: False, where=ones(lambda k: k == 190))
+    assert sum(verdict.word) == 190
+
+
+@pytest.mark.parametrize("where", [lambda word: False, ones(lambda k: k > 9)])
+def test_no_word_that_counts_is_no_proof(where):
+    with pytest.raises(ValueError, match="accepts no word"):
+        verify(threshold(4, 2), palindrome, where=where)
+
+
+@pytest.mark.parametrize("options", [{"where": True}, {"where": "palindrome"}, {"count": 10}])
+def test_bad_options_are_named(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
+        verify(threshold(4, 2), palindrome, **options)
+
+
+def test_rounded_bounds_are_rounded_outwards():
+    n = 64
+    verdict = verify(threshold(n, 1), lambda word: False, count=True, max_steps=20_000)
+    assert verdict.wrong_words == (1, 2**n)  # which is 1.84 × 10^19
+    assert "at least 1 and at most about 1.9 × 10^19 of about 1.8 × 10^19" in str(verdict)
+
+
+def test_the_picture_has_the_counts():
+    verdict = verify(threshold(30, 10), ones(lambda k: k >= 12), count=True)
+    [ax] = draw_counts(verdict).axes
+    tops = {
+        bars.get_label(): [10 ** (bar.get_y() + bar.get_height()) for bar in bars]
+        for bars in ax.containers
+    }
+    rejected = sum(comb(30, k) for k in range(12))
+    assert tops["all"] == pytest.approx([rejected, 2**30 - rejected])
+    assert tops["proved wrong"][0] == pytest.approx(comb(30, 10) + comb(30, 11))
+    assert tops["proved wrong"][1] < 1 and "perhaps wrong" not in tops
