@@ -1,16 +1,18 @@
 """Enclosures against exact fractions, and their elementary functions against flint."""
 
+import ctypes
 import math
 import operator
+import platform
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import arb
+from flint import arb, arb_series, ctx
 
 from notes_lib.model import elementary
 from notes_lib.model.certified import precision
-from notes_lib.model.enclosures import Enclosure, concatenate
+from notes_lib.model.enclosures import Enclosure, concatenate, require_ieee_arithmetic
 
 fractions = np.frompyfunc(Fraction, 1, 1)
 
@@ -229,3 +231,62 @@ def test_exp_has_a_small_relative_error_and_bounded_functions_take_huge_argument
     far_below = Enclosure([-1e300, -1e9], [1e290, 0])
     for name, limit in {"exp": 0, "sigmoid": 0, "gelu": 0, "tanh": -1, "erf": -1}.items():
         assert (getattr(elementary, name)(far_below) - limit).magnitude.max() < 1e-12
+
+
+@pytest.fixture
+def fresh_tables():
+    elementary._taylor_table.cache_clear()
+    yield
+    elementary._taylor_table.cache_clear()
+
+
+@pytest.mark.parametrize("name", ["erf", "gelu"])
+def test_tables_do_not_depend_on_flints_settings(fresh_tables, monkeypatch, name):
+    x = 0.5 + 1 / 129  # far from a node
+    monkeypatch.setattr(ctx, "cap", 2)
+    with precision(2):
+        y = getattr(elementary, name)(Enclosure.exact(x))
+    assert ctx.cap == 2
+    with precision(100):
+        assert arb(float(y.mid), float(y.rad)).contains(FUNCTIONS[name](arb(x)))
+
+
+def test_a_series_that_is_too_short_is_an_error(fresh_tables, monkeypatch):
+    monkeypatch.setattr(elementary, "_erf_series", lambda x: arb_series(x.erf().coeffs(), prec=2))
+    before = ctx.cap
+    with pytest.raises(RuntimeError, match="2 terms of 6"):
+        elementary.erf(Enclosure.exact(0.5))
+    assert ctx.cap == before
+
+
+@pytest.mark.parametrize("rows", [1, 3, 70])
+@pytest.mark.parametrize("columns", [1, 3, 70])
+@pytest.mark.parametrize("terms", [1, 5, 300])
+def test_a_product_of_matrices_skips_no_factor_zero(rows, columns, terms):
+    zeros = Enclosure.exact(np.zeros((rows, terms)))
+    for mid, rad in (math.nan, 0), (math.inf, 0), (1, math.inf):
+        x = Enclosure(np.ones((terms, columns)), np.zeros((terms, columns)))
+        x.mid[-1], x.rad[-1] = mid, rad
+        assert not (zeros @ x).known.any()
+        assert not (x.transpose() @ zeros.transpose()).known.any()
+
+
+def test_a_product_that_skips_zeros_is_refused(monkeypatch):
+    require_ieee_arithmetic()
+    monkeypatch.setattr(np, "matmul", lambda a, b: np.where(b.any(0), a @ b, 0))
+    with pytest.raises(ValueError, match="0 times NaN"):
+        require_ieee_arithmetic()
+
+
+@pytest.mark.skipif(
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="the modes are x86's"
+)
+@pytest.mark.parametrize("mode", [0x400, 0x800, 0xC00], ids=["down", "up", "towards zero"])
+def test_another_rounding_mode_is_refused(mode):
+    set_rounding = ctypes.CDLL(None).fesetround
+    set_rounding(mode)
+    try:
+        with pytest.raises(ValueError, match="rounded to nearest"):
+            require_ieee_arithmetic()
+    finally:
+        set_rounding(0)

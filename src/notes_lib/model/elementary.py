@@ -6,11 +6,12 @@ its slope. For a wide enclosure, that rule is applied to the two ends. An unknow
 unknown, except that an infinity with a narrow radius, as in a mask, may give the function's limit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 
 import numpy as np
-from flint import arb, arb_series
+from flint import arb, arb_series, ctx
 
 from notes_lib.model.certified import precision
 from notes_lib.model.enclosures import TINY, Enclosure, rounded
@@ -226,9 +227,23 @@ def _by_taylor(series: Callable, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _taylor_table(series: Callable) -> np.ndarray:
     """Row j holds the coefficient of restʲ at each node, where the rest is measured in nodes."""
     table = np.zeros((TAYLOR_TERMS, TAYLOR_END * TAYLOR_NODES + 1))
-    with precision(TABLE_BITS):
+    with precision(TABLE_BITS), _series_length(TAYLOR_TERMS):
         for k, column in enumerate(table.T):
             near_node = arb_series([k / TAYLOR_NODES, 1 / TAYLOR_NODES], prec=TAYLOR_TERMS)
-            coefficients = series(near_node).coeffs()
+            expansion = series(near_node)
+            if expansion.prec < TAYLOR_TERMS:
+                raise RuntimeError(f"flint gave {expansion.prec} terms of {TAYLOR_TERMS}")
+            coefficients = expansion.coeffs()  # without any exact zeros at the end
             column[: len(coefficients)] = list(map(float, coefficients))
     return table
+
+
+@contextmanager
+def _series_length(terms: int) -> Iterator[None]:
+    """Let flint keep this many terms of a series. Within `precision`, threads take turns."""
+    before = ctx.cap
+    ctx.cap = terms
+    try:
+        yield
+    finally:
+        ctx.cap = before

@@ -1,7 +1,9 @@
 """Arrays of real numbers that are known to within a radius, at the speed of float64.
 
-Trusted are IEEE 754 arithmetic with rounding to nearest, and that NumPy's sums and matrix products
-add their terms in some order, with or without fused multiplication.
+Trusted are IEEE 754 arithmetic with rounding to nearest and gradual underflow, and that NumPy's
+sums and matrix products add all their terms in some order, with or without fused multiplication.
+A product must not skip a factor 0, since 0·NaN has to stay NaN. A program can switch some of this
+off, as `torch.set_flush_denormal(True)` does, and `require_ieee_arithmetic` tests for that.
 
 Write u = 2⁻⁵³. One operation on floats errs by at most u times its result. A product or quotient
 that underflows errs by at most 2⁻¹⁰⁷⁵ instead, and a sum that underflows is exact. So a sum of k
@@ -11,6 +13,7 @@ comes out at least 1 − ju times its true value, apart from underflow.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -199,6 +202,30 @@ class Enclosure:
 
     def __repr__(self) -> str:
         return f"Enclosure({self.mid!r}, {self.rad!r})"
+
+
+@np.errstate(all="ignore")
+def require_ieee_arithmetic() -> None:
+    """Raise a ValueError if this thread's floats are seen not to work as enclosures need."""
+    least_normal = np.full(2, 2.0**-1022)
+    if (least_normal / 4 * 4 != least_normal).any():
+        raise ValueError(
+            "tiny floats are being flushed to 0, so rounding cannot be bounded: call "
+            "torch.set_flush_denormal(False), or do without any library built with -ffast-math"
+        )
+    if (1 + np.array([0.25, 0.75]) * ROUNDING).tolist() != [1, 1 + ROUNDING]:
+        raise ValueError(
+            "floats are not being rounded to nearest, so rounding cannot be bounded: restart "
+            "Python, and do without the library that changes the rounding mode"
+        )
+    for rows, columns in product([1, 4], repeat=2):  # vectors have routines of their own
+        for left, right in (0.0, np.nan), (np.nan, 0.0):
+            result = np.matmul(np.full((rows, 4), left), np.full((4, columns), right))
+            if not np.isnan(result).all():
+                raise ValueError(
+                    "NumPy's matrix products take 0 times NaN for 0, which would hide an undefined "
+                    "value: install a NumPy that uses OpenBLAS, as the one from PyPI does on Linux"
+                )
 
 
 def as_enclosure(value: Any) -> Enclosure:
