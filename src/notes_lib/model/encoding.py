@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from itertools import product
-from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
 
+from notes_lib.model.closures import with_own_variables
 from notes_lib.model.exact import Rational, as_rational, exact_array, freeze
 from notes_lib.model.packed import Packed
 from notes_lib.runtime import progress, refuse_above
@@ -82,7 +82,8 @@ class Encoding:
             self._keep(self._tabulate(self._read))
         else:
             self(1, alphabet[0])  # so that a function which cannot run fails here
-            self._encode = _with_variables_fixed(encode)
+            # Otherwise all the models that a loop builds would get the loop's last value.
+            self._encode = with_own_variables(encode)
 
     def __call__(self, i: int, letter: Letter) -> np.ndarray:
         """The vector of a token that is known to be one of the model's."""
@@ -146,26 +147,3 @@ class Encoding:
                 f"{MAX_READ_AT_ONCE:,} entries it is read as needed, so it must not be random or "
                 "read data that changes; or pass a table of shape (n, letters, d)"
             )
-
-
-def _with_variables_fixed(function: Callable) -> Callable:
-    """Copy a Python function, so that a later assignment to one of its variables does not reach it.
-
-    Python looks a variable up at each call. Without this, all the models that a loop builds would
-    get the loop's last value.
-    """
-    if not isinstance(function, FunctionType):
-        return function
-    variables = dict(function.__globals__)
-    closure = tuple(map(_copy_of_cell, function.__closure__ or ()))
-    fixed = FunctionType(function.__code__, variables, None, function.__defaults__, closure)
-    fixed.__kwdefaults__ = function.__kwdefaults__
-    return fixed
-
-
-def _copy_of_cell(cell: CellType) -> CellType:
-    """Copy a closure's variable. One that has no value yet stays without one."""
-    try:
-        return CellType(cell.cell_contents)
-    except ValueError:
-        return CellType()

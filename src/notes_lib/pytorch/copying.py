@@ -1,14 +1,14 @@
 """Make a private copy of the reader's model, whose output has one standard form."""
 
 import copy
-import dis
 from collections.abc import Callable, Mapping, Sequence
-from types import CellType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from notes_lib.model.closures import with_own_variables
 from notes_lib.pytorch.programs import MAX_WEIGHTS
 from notes_lib.runtime import refuse_above
 
@@ -79,25 +79,10 @@ def own_logit(model: Any) -> Logit:
     if isinstance(model, MethodType):
         model = MethodType(model.__func__, own(model.__self__))
     elif isinstance(model, FunctionType):
-        model = _rebuilt(model, own)
+        model = with_own_variables(model, own)
     else:
         return Logit(own(model))
     return Logit(model, list(copies.values()))
-
-
-def _rebuilt(function: FunctionType, replace: Callable[[Any], Any]) -> FunctionType:
-    """A copy of the function, with `replace` applied to its globals, closure and defaults.
-
-    Only the globals that it reads are replaced.
-    """
-    read = {op.argval for op in dis.get_instructions(function) if op.opname == "LOAD_GLOBAL"}
-    scope = {name: replace(x) if name in read else x for name, x in function.__globals__.items()}
-    cells = tuple(CellType(replace(cell.cell_contents)) for cell in function.__closure__ or ())
-    defaults = tuple(map(replace, function.__defaults__ or ()))
-    rebuilt = FunctionType(function.__code__, scope, None, defaults, cells)
-    keyword_defaults = function.__kwdefaults__ or {}
-    rebuilt.__kwdefaults__ = {name: replace(x) for name, x in keyword_defaults.items()}
-    return rebuilt
 
 
 def _own_copy(model: nn.Module) -> nn.Module:
