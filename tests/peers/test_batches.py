@@ -17,7 +17,7 @@ from flint import acb, arb
 from torch import nn
 
 from notes_lib.model.certified import precision
-from notes_lib.model.enclosures import Enclosure
+from notes_lib.model.enclosures import Enclosure, require_ieee_arithmetic
 from notes_lib.pytorch import (
     ImportedModel,
     batch_operators,
@@ -288,6 +288,40 @@ def test_only_the_word_on_which_the_model_fails_is_unknown():
     assert signs(T, words) == [1, 1, None, 1, 1]
     with pytest.raises(ValueError, match="the model fails in aten.index"):
         Batches(T).trace(np.array(words))
+
+
+def test_a_lookup_in_a_words_own_integers_does_not_reach_those_of_the_next():
+    def model(words):
+        rows = (1 - words[:, 0] % 2) * words.numel() + 2 * torch.arange(len(words))
+        return nn.functional.embedding(rows, words.reshape(-1, 1)).double()
+
+    assert signs(imported_on_odd_letters(model), [[2, 1], [3, 1]]) == [None, 1]
+
+
+def test_any_along_no_axes_reduces_none():
+    T = imported_on_odd_letters(lambda w: (torch.ops.aten.any.dims(w > 1, []) * w).sum(1) - 3.5)
+    words = [[1, 3], [2, 2], [3, 3]]
+    assert signs(T, words) == [0, 1, 1]
+    assert T.float_outputs(words).tolist() == [-0.5, 0.5, 2.5]
+
+
+def test_flushing_tiny_floats_to_zero_is_refused():
+    try:
+        if not torch.set_flush_denormal(True):
+            pytest.skip("this processor cannot flush")
+        with pytest.raises(ValueError, match=r"set_flush_denormal\(False\)"):
+            require_ieee_arithmetic()
+    finally:
+        torch.set_flush_denormal(False)
+    require_ieee_arithmetic()
+
+
+def test_a_function_may_name_a_variable_that_has_no_value_yet():
+    def model(words):
+        return words.double().sum(1) - 3 if words.ndim == 2 else later
+
+    assert signs(from_torch(model, 2, [1, 3]), [[3, 1]]) == [1]
+    later = None
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])

@@ -14,7 +14,7 @@ from torch import nn
 from notes_lib.model.block import Neurons, NotABlock
 from notes_lib.model.block_outputs import logits_of
 from notes_lib.model.certified import precision
-from notes_lib.pytorch import from_torch
+from notes_lib.pytorch import ImportedModel, from_torch
 from notes_lib.pytorch.blocks import find_block
 
 from . import block_zoo as zoo
@@ -171,7 +171,27 @@ def one_hot(words):
     return torch.zeros(*words.shape, 4, dtype=torch.float64).scatter(2, words[..., None], 1)
 
 
+def by_moments(z, other):
+    """A layer norm whose variance is E[z²] − E[other]²."""
+    variance = (z * z).mean(-1, True) - other.mean(-1, True) ** 2
+    return zoo.centred(z) / (variance + 9).sqrt()
+
+
+def ignoring(scores):
+    """Scores of the same shape that do not depend on the word."""
+    return P[:, 0].expand(scores.shape)
+
+
 UNUSUAL = {
+    "variance by moments": after(lambda z, x: by_moments(z, z)),
+    "inverse of an inverse": after(lambda z, x: z / (rms(z).reciprocal().reciprocal() + 1)),
+    "normalize before attention": before(lambda x, words: F.normalize(x, dim=-1)),
+    "zero scores": weigh(lambda s, words: (0 * s).softmax(-1)),
+    "uniform attention": weigh(lambda s, words: torch.zeros(s.shape).double().softmax(-1)),
+    "scores of positions": weigh(lambda s, words: ignoring(s).softmax(-1)),
+    "scores of the reader": weigh(lambda s, words: E[words[:, -1:]].softmax(-1)),
+    "fixed weights in a sum": lambda w: (P[:, :1].softmax(0) * E[w]).sum(1).relu() @ OUT,
+    "fixed and moving heads": after(lambda z, x: (z + P[:, 0].softmax(0) @ x).relu()),
     "scatter": before(lambda x, words: x + one_hot(words)),
     "gather": before(lambda x, words: x + x.gather(2, words[..., None])),
     "index": before(
@@ -212,9 +232,22 @@ UNUSUAL = {
 
 
 @pytest.mark.parametrize("name", UNUSUAL)
-@pytest.mark.sample("gather", "mean of half", "shifted switch")
+@pytest.mark.sample("scores of positions", "by moments", "gather", "mean of half", "shifted switch")
 def test_unusual_blocks(name):
     same_block(UNUSUAL[name])
+
+
+@pytest.mark.parametrize(
+    "maker",
+    [
+        partial(zoo.gpt, weigh=lambda s, w: zoo.causal_softmax(ignoring(s), w)),
+        partial(zoo.gpt, norm=partial(zoo.Function, lambda x: by_moments(x, x))),
+    ],
+    ids=["fixed scores", "variance by moments"],
+)
+@pytest.mark.weekly
+def test_unusual_parts_in_a_whole_block(maker):
+    same_block(zoo.scrambled(maker))
 
 
 @pytest.mark.parametrize("n", [1, 2])
@@ -234,6 +267,14 @@ def two_layers(outputs):
 def emptied(scores, words):
     """Looks like the guard for a query that sees nothing, but no token is masked."""
     return scores.softmax(-1).masked_fill((words == 1).all(-1)[:, None, None], 0)
+
+
+def emptied_by_each(scores, words):
+    """Looks like that guard too, but `any` along no axes tests each token by itself."""
+    visible = ((words != 1) | (PLACES == N - 1))[:, None]
+    weights = scores.masked_fill(~visible, -math.inf).softmax(-1)
+    first = torch.ops.aten.any.dims(visible, [])[..., :1]
+    return torch.where(~first, 0.0, weights)
 
 
 def last_before_padding(x, words):
@@ -257,6 +298,14 @@ REFUSED = {
     "last before padding": (before(last_before_padding), "last token before the padding"),
     "emptied": (weigh(emptied), "replaces the attention weights"),
     "shuffled weights": (weigh(lambda s, words: s.softmax(-1).flip(-1)), "weighted sum of values"),
+    "any along no axes": (weigh(emptied_by_each), "weighted sum of values"),
+    "softplus": (after(lambda z, x: F.softplus(z)), "as softplus does"),
+    "normalize": (after(lambda z, x: F.normalize(z)), "as F.normalize does"),
+    "moments of two vectors": (after(lambda z, x: by_moments(z, z / 2)), "a vector's length"),
+    "inverse that may be undefined": (
+        after(lambda z, x: z / (z.square().sum(1, True).rsqrt().reciprocal() + 1)),
+        "other than a vector's length",
+    ),
     "sine": (after(lambda z, x: z.sin()), "it applies aten.sin after attention"),
     "rounding": (after(lambda z, x: z.div(0.1, rounding_mode="floor")), "aten.div"),
     "integers": (after(lambda z, x: (9 * z).long().double()), "after attention"),
@@ -276,12 +325,100 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("name", REFUSED)
-@pytest.mark.sample("token shift", "emptied", "close call")
+@pytest.mark.sample("no axes", "inverse", "token shift", "emptied", "close call")
 def test_other_models_are_refused_with_the_reason(name):
     module, reason = REFUSED[name]
     T = from_torch(module, N, LETTERS)
     with pytest.raises(NotABlock, match=reason):
         find_block(T)
+
+
+def with_unread(compute):
+    """A block that also computes these numbers, which its logit does not read."""
+
+    def forward(words):
+        unread = compute(words).reshape(len(words), -1).double()
+        return torch.cat([unread, tiny()(words)[:, None]], 1)[:, -1]
+
+    return forward
+
+
+def with_a_new_letter(module):
+    """Import the module on letters that give no trouble, and then let it read the letter 4."""
+    return ImportedModel(N, [1, 2, 3, 4], from_torch(module, N, LETTERS).program)
+
+
+def rare(first, second):
+    """1 for the letter 4 followed by the letter 2, and 0 otherwise."""
+    return ((first == 4) & (second == 2)).long()
+
+
+def blank(index):
+    return torch.zeros(len(index), 3, dtype=torch.int64)
+
+
+# Each is given a column of numbers, and works on the first value here but not on the second.
+RISKS = {
+    "embedding": (lambda i: F.embedding(i, E), 7, 8),
+    "embedding below": (lambda i: F.embedding(i, E), 0, -1),
+    "index": (lambda i: E[:, i].transpose(0, 1), 3, 4),
+    "index below": (lambda i: E[i], -8, -9),
+    "index_select": (lambda i: E.index_select(0, i.flatten()), 7, 8),
+    "gather": (lambda i: blank(i).gather(1, i), 2, 3),
+    "scatter": (lambda i: blank(i).scatter(1, i, 1), 0, -1),
+    "scatter_add": (lambda i: blank(i).scatter_add(1, i, i), 2, 3),
+    "index_put": (lambda i: blank(i).index_put([torch.arange(len(i))[:, None], i], i), -3, 3),
+    "sorter": (lambda i: torch.searchsorted(i, i, sorter=i), 0, 1),
+    "floor division": (lambda i: torch.div(7, i, rounding_mode="floor"), -1, 0),
+    "remainder": (lambda i: (i + 7) % i, 1, 0),
+    "fmod": (lambda i: (i + 7).fmod(i), 1, 0),
+}
+
+
+@pytest.mark.parametrize("name", RISKS)
+@pytest.mark.sample("index below", "remainder")
+def test_a_step_that_fails_on_some_word_is_refused_even_if_it_is_not_read(name):
+    compute, good, bad = RISKS[name]
+    module = with_unread(lambda w: compute(good + (bad - good) * rare(w[:, :1], w[:, 1:2])))
+    T = with_a_new_letter(module)
+    with pytest.raises((IndexError, RuntimeError)):
+        module(torch.tensor([[4, 2, 1, 1]]))
+    with pytest.raises(NotABlock, match="on some word the model fails"):
+        find_block(T)
+    assert find_block(ImportedModel(N, [1, 3, 4], T.program)).reading_position == N - 1
+
+
+@pytest.mark.parametrize("pair", list(itertools.product(range(N), repeat=2)), ids=str)
+@pytest.mark.sample("(0, 2)")
+def test_a_failure_is_found_among_lookups_by_all_pairs_of_positions(pair):
+    risky = torch.zeros(N, N, dtype=torch.int64)
+    risky[pair] = 8
+    last = 4 if pair[0] == pair[1] else 2
+    module = with_unread(lambda w: E[risky * ((w[:, :, None] == 4) & (w[:, None] == last))])
+    with pytest.raises(NotABlock, match="the index 8 is out of range"):
+        find_block(with_a_new_letter(module))
+
+
+@pytest.mark.parametrize(
+    "compute, reason",
+    [
+        (lambda w: 7 // w.sum(1), "divides integers that depend on several letters"),
+        (lambda w: blank(w).scatter_add(1, w.sum(1, True) % 3, w), "several letters at once"),
+        (lambda w: ((w == 4) * -(2**63)).div(-1, rounding_mode="trunc"), "by -1"),
+    ],
+)
+@pytest.mark.weekly
+def test_a_step_that_is_not_known_to_work_is_refused(compute, reason):
+    with pytest.raises(NotABlock, match=reason):
+        find_block(with_a_new_letter(with_unread(compute)))
+
+
+@pytest.mark.weekly
+def test_a_block_does_not_depend_on_flints_precision():
+    T = from_torch(after(lambda z, x: z / rms(z) / 3), N, LETTERS)
+    with precision(2):
+        block = find_block(T)
+    assert logits_of(block, every_word()[0]).rad.max() < 1e-7
 
 
 @pytest.mark.weekly

@@ -1,10 +1,16 @@
-"""To and from PyTorch, which is imported only when it is first needed. No proof rests on this.
+"""To and from PyTorch, which is imported only when it is first needed.
 
-importing.py imports a copy of a module (copying.py), and compares the two on trial words
-(trial_words.py, tolerance.py). omissions.py and signs.py refuse what would go wrong in silence.
-tracing.py turns a module into a program: a list of operators on copied weights, as plain data.
-operators.py lists the operators that are known, and what each means over the real numbers.
-programs.py runs a program, in balls for an answer and in floats for a search.
+A verdict on an imported model is about its *program*: a list of operators on copied weights.
+
+Making the program. importing.py traces (tracing.py, rewrites.py) a copy of a module (copying.py).
+That the two agree is tested on trial words (trial_words.py, tolerance.py), and is not proved.
+omissions.py and signs.py refuse what would go wrong in silence.
+
+Running it, on which "correct" rests. operators.py says what each operator means over the reals.
+programs.py runs one word in balls, and batches.py many in enclosures, with batch_operators.py,
+batch_moves.py and exact_cases.py. The folder blocks/ reads one attention layer as a `Block`.
+
+Besides, batch_costs.py estimates times, and definition.py holds the module that `to_torch` gives.
 """
 
 from collections.abc import Callable, Iterable

@@ -164,6 +164,8 @@ class Batches:
         if name in IN_ORDER or name in VIEWS:
             return batch_moves.view(step, arguments)
         if id(step) in self._on_integers:
+            if name == "embedding":
+                _require_rows(arguments["weight"], arguments["indices"])
             return batch_moves.for_each_word(partial(self._runner.in_torch, step), arguments)
         if name in MOVES:
             return batch_moves.move(step, arguments)
@@ -225,6 +227,12 @@ class Batches:
 
 class ModelFails(ValueError):
     """PyTorch refuses a step on some word, as when an index is out of range."""
+
+
+def _require_rows(table: np.ndarray, indices: np.ndarray) -> None:
+    """Check an embedding's indices. Beyond a word's own table, torch.vmap reads the next word's."""
+    if ((indices < 0) | (indices >= table.shape[1])).any():
+        raise IndexError("an index is out of range")
 
 
 def _calculate(name: str, arguments: dict) -> Any:

@@ -323,6 +323,8 @@ def call_operator(step: Step, arguments: dict, dtype: torch.dtype) -> Any:
         length = arguments["self"].shape[arguments["dim"]]
         start, end, _ = slice(arguments["start"], arguments["end"]).indices(length)
         arguments = arguments | {"start": start, "end": max(start, end)}
+    if name_of(step) == "any" and arguments.get("dim") == []:
+        return arguments["self"] != 0  # PyTorch then reduces no axis, but torch.vmap reduces all
     if _takes_dtype(step):
         return _operator(step)(**arguments, dtype=dtype)
     return _operator(step)(**arguments)

@@ -1,6 +1,7 @@
 """Reading an imported model as a `Block`, by what its values depend on and never by trying it.
 
 wiring.py and graph.py find which entries each entry reads, and dependence.py which positions.
+failures.py proves that no step fails on any word.
 outline.py goes back from the logits to the heads, which attention.py recognises.
 samples.py runs the program's start on a few words, which gives tables.py and heads.py their values.
 stages.py writes the rest in the affine maps of forms.py, helped by activations.py and norms.py.
@@ -9,7 +10,9 @@ stages.py writes the rest in the affine maps of forms.py, helped by activations.
 import numpy as np
 
 from notes_lib.model.block import Block, NotABlock
+from notes_lib.model.certified import precision
 from notes_lib.pytorch import ImportedModel
+from notes_lib.pytorch.batch_operators import BITS
 from notes_lib.pytorch.blocks.dependence import LONGEST_WORD
 from notes_lib.pytorch.blocks.forms import Forms
 from notes_lib.pytorch.blocks.graph import Graph
@@ -22,6 +25,7 @@ from notes_lib.pytorch.blocks.tables import Tables
 
 
 @np.errstate(all="ignore")
+@precision(BITS)
 def find_block(T: ImportedModel) -> Block:
     """The same real function as the model's, or `NotABlock` with the reason.
 

@@ -18,9 +18,10 @@ class Head:
 
     The sum that gives the entry `outputs[c]` has the product of `factors[c]` as its values. Where
     all entries of some row in `visible` are false, the model may put something else in its place.
+    With no `scores`, the weights are among the factors, and the products are simply added up.
     """
 
-    scores: np.ndarray
+    scores: np.ndarray | None
     outputs: list[int] = field(default_factory=list)
     factors: list[list[np.ndarray]] = field(default_factory=list)
     visible: dict[bytes, np.ndarray] = field(default_factory=dict)
@@ -28,7 +29,8 @@ class Head:
     def entries(self) -> np.ndarray:
         """All that the head reads, with a column for each token."""
         values = [factor for factors in self.factors for factor in factors]
-        return np.stack([self.scores, *values, *self.visible.values()])
+        scores = [] if self.scores is None else [self.scores]
+        return np.stack([*scores, *values, *self.visible.values()])
 
     def tokens(self, graph: Graph) -> Dependence:
         return graph.dependence(self.entries()).joined(0)
@@ -57,7 +59,25 @@ def add_to_heads(graph: Graph, node: Node, heads: dict[bytes, Head]) -> bool:
                 if softmax.visible is not None:
                     head.visible[softmax.visible[row].tobytes()] = softmax.visible[row]
             return True
-    return False
+    return _add_to_fixed_heads(graph, node, np.stack(factors), heads)
+
+
+def _add_to_fixed_heads(
+    graph: Graph, node: Node, factors: np.ndarray, heads: dict[bytes, Head]
+) -> bool:
+    """Do the same for attention whose weights have tables, as when the scores ignore the word.
+
+    All such sums over the same tokens make one head. Its value is right whatever the factors are.
+    """
+    tokens = graph.dependence(factors).joined(0)
+    if node.type != "real" or tokens.mixed.any() or not graph.softmaxes_before(factors):
+        return False
+    for row, entry in enumerate(node.entries):
+        key = b"fixed" + tokens.first[row].tobytes() + tokens.last[row].tobytes()
+        head = heads.setdefault(key, Head(None))
+        head.outputs.append(entry)
+        head.factors.append(list(factors[:, row]))
+    return True
 
 
 def _factors(graph: Graph, factors: list[np.ndarray]) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ import torch
 
 from notes_lib.model.block import NotABlock
 from notes_lib.pytorch.blocks.dependence import AFTER, BEFORE, Dependence, together
+from notes_lib.pytorch.blocks.failures import Failures
 from notes_lib.pytorch.blocks.limits import MAX_ENTRIES, require_small_tables
 from notes_lib.pytorch.blocks.samples import Sampler
 from notes_lib.pytorch.blocks.wiring import Operands, operands_of
@@ -83,12 +84,14 @@ class Graph:
         self._last = np.full(self.size, BEFORE, dtype=np.int16)
         self._computed: dict[int, tuple[str, dict, Operands]] = {}
         self._results: dict[int, np.ndarray] = {}
+        failures = Failures(sampler, lambda j: self.dependence(self._result(j)))
 
         word = self._own(0)
         self._first[word] = self._last[word] = np.arange(word.size)
         for k in sorted(sampler.varying - {0}):
             is_list = self._steps[k]["shape"] is None  # which waits until an item is picked
             if self._originals[k] == k and not is_list:
+                failures.require_none(self._steps[k])
                 self._results[k] = self._read(k)
         self.outputs = self._result(len(self._steps) - 1).ravel()
         self._results.clear()
@@ -129,10 +132,14 @@ class Graph:
 
     def follows_softmax(self, entries: np.ndarray) -> bool:
         """Does a softmax over several positions come before these entries, or give them?"""
-        steps = set(self.steps_of(entries[self.dependence(entries).mixed]).tolist())
-        earlier = self._sampler.ancestors(steps)
-        softmaxes = [k for k in earlier if name_of(self._steps[k]) == "_softmax"]
+        softmaxes = self.softmaxes_before(entries[self.dependence(entries).mixed])
         return any(self.dependence(self._own(k)).mixed.any() for k in softmaxes)
+
+    def softmaxes_before(self, entries: np.ndarray) -> list[int]:
+        """The steps with a softmax that come before these entries, or give them."""
+        steps = np.unique(self.steps_of(entries))
+        earlier = self._sampler.ancestors(steps[steps >= 0].tolist())
+        return [k for k in earlier if name_of(self._steps[k]) == "_softmax"]
 
     def _own(self, k: int) -> np.ndarray:
         numbers = np.arange(self.starts[k], self.starts[k + 1], dtype=np.int32)
@@ -156,8 +163,6 @@ class Graph:
                 if all(self._steps[j]["type"] == step["type"] for j in carried):
                     return moved
                 return self._enter(k, CONVERSION, {}, {"self": moved[..., None]})
-            if name != "where":
-                self._require_plain_lookup(steering)
         arguments = filled(step["arguments"], self._result)
         for key, number in _numbers(step).items():
             arguments[key] = np.array(self._literals[repr(number)][0], dtype=np.int32)
@@ -183,16 +188,6 @@ class Graph:
 
     def _is_constant(self, k: int) -> bool:
         return bool(self.dependence(self._result(k)).constant.all())
-
-    def _require_plain_lookup(self, indices: list[int]) -> None:
-        """Refuse an index that tables cannot follow. It might also be out of range, unnoticed."""
-        for j in indices:
-            is_mask = self._steps[j]["type"] in ("bool", "uint8")
-            if is_mask or self.dependence(self._result(j)).mixed.any():
-                raise NotABlock(
-                    "it picks entries by several letters at once, "
-                    "as in finding the last token before the padding"
-                )
 
     def _move(self, k: int, step: Step, item: int | None) -> np.ndarray:
         """Let PyTorch move the entries' numbers. What it fills in are new constants."""

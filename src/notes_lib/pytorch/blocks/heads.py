@@ -1,6 +1,6 @@
 """A block's tables of weights and numerators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -38,21 +38,31 @@ class HeadTables:
         self._weights[0] = 1
 
     def fill(self, h: int, head: Head, tokens: Dependence, tables: Tables) -> None:
-        scores = tables.read(head.scores)
-        masked = is_infinite(scores) & (scores.mid < 0)
-        for visible in head.visible.values():
-            shown = tables.read(visible)
-            if not (masked | (abs(shown.mid) > shown.rad)).all():
-                raise NotABlock("it replaces the attention weights on some words")
-        weights = _weights(scores, masked)
+        if head.scores is None:  # a sum is the mean of its terms, each times their number
+            count = len(tokens.first)
+            weights = Enclosure.exact(np.ones((1, 1, count)))
+            start = weights * count
+        else:
+            start = weights = _head_weights(head.scores, head.visible.values(), tables)
         positions = np.where(tokens.first == self._reading_position, tokens.last, tokens.first)
         rounds = list(_rounds(np.where(tokens.constant, 0, positions)))
         _add_up(self._weights[..., h], weights, rounds)
         for c, factors in enumerate(head.factors):
-            numerators = weights
+            numerators = start
             for factor in factors:
                 numerators = times(numerators, tables.read(factor))
             _add_up(self._numerators[..., h, c], numerators, rounds)
+
+
+def _head_weights(entries: np.ndarray, guards: Iterable[np.ndarray], tables: Tables) -> Enclosure:
+    """The weights for these scores. See `Head.visible` for the guards."""
+    scores = tables.read(entries)
+    masked = is_infinite(scores) & (scores.mid < 0)
+    for visible in guards:
+        shown = tables.read(visible)
+        if not (masked | (abs(shown.mid) > shown.rad)).all():
+            raise NotABlock("it replaces the attention weights on some words")
+    return _weights(scores, masked)
 
 
 def _weights(scores: Enclosure, masked: np.ndarray) -> Enclosure:

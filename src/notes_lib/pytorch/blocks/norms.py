@@ -40,6 +40,8 @@ class Length:
         power = self.power * exponent
         if power not in (1, -1) or not self.scale > 0:
             return None
+        if self.power == -1 and not (self.epsilon > 0 or self.offset > 0):
+            return None  # it is undefined at w = 0, which the length itself is not
         return replace(self, power=int(power), scale=self.scale ** arb(exponent))
 
 
@@ -57,6 +59,8 @@ class Lengths:
                 return self._sum_of_squares(node)
             case "var":
                 return self._variance(node)
+            case "sub" if self._tables.number(node["alpha"]) == 1:
+                return self._variance_by_moments(node)
             case "linalg_vector_norm" if self._tables.number(node["ord"]) == 2:
                 return Length(node.rows("self")[0], False, 1, arb(1))
             case "sqrt" | "rsqrt" | "reciprocal":
@@ -118,9 +122,9 @@ class Lengths:
         inverse = inner.to_the(-1)
         return inverse and inverse.times(number)
 
-    def _sum_of_squares(self, node: Node) -> Length | None:
-        row = node.rows("self")[0]
-        squares = self._graph.mixed_node(row, "pow") or self._graph.mixed_node(row, "mul")
+    def _squared(self, entries: np.ndarray) -> np.ndarray | None:
+        """The entries whose squares these are."""
+        squares = self._graph.mixed_node(entries, "pow") or self._graph.mixed_node(entries, "mul")
         if squares is None:
             return None
         if squares.name == "pow":
@@ -128,13 +132,32 @@ class Lengths:
         else:
             left, right = (self._uncentred(squares[key]) for key in ("self", "other"))
             is_square = all(map(np.array_equal, left, right))
-        scale = 1 / arb(len(row) if node.name == "mean" else 1)
-        return Length(squares["self"], False, 2, scale) if is_square else None
+        return squares["self"] if is_square else None
+
+    def _sum_of_squares(self, node: Node) -> Length | None:
+        row = self._squared(node.rows("self")[0])
+        if row is None:
+            return None
+        return Length(row, False, 2, 1 / arb(len(row) if node.name == "mean" else 1))
+
+    def _variance_by_moments(self, difference: Node) -> Length | None:
+        """Read E[x²] − E[x]²."""
+        squares, mean = self._averaged(difference["self"]), self._squared(difference["other"])
+        if squares is None or mean is None:
+            return None
+        row, averaged = self._squared(squares), self._averaged(mean)
+        if row is None or averaged is None or not np.array_equal(row, averaged):
+            return None
+        return self._spread(row, arb(len(row)))
 
     def _variance(self, node: Node) -> Length | None:
         row = node.rows("self")[0]
         correction = self._tables.number(node["correction"]) if "correction" in node.operands else 1
         if correction is None or not correction < len(row):
             return None
+        return self._spread(row, arb(len(row)) - correction)
+
+    def _spread(self, row: np.ndarray, divisor: arb) -> Length:
+        """The sum of the squared distances from the row's mean, over the divisor."""
         has_mean_0 = np.array_equal(*self._uncentred(row))
-        return Length(row, not has_mean_0, 2, 1 / (arb(len(row)) - correction))
+        return Length(row, not has_mean_0, 2, 1 / divisor)

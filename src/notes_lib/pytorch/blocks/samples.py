@@ -23,7 +23,7 @@ ANY_LOGIT = {
 
 
 class Sampler:
-    """A *sample* (a, b) is the word a a … a with b at the reading position, if there is one."""
+    """A *sample* (a, b) is the word a a … a with b at some positions, such as the reading one."""
 
     def __init__(self, T: ImportedModel) -> None:
         require_small_tables(T.n * len(T.alphabet))
@@ -44,7 +44,7 @@ class Sampler:
         return sorted(found)
 
     def results(
-        self, steps: list[int], a: np.ndarray, b: np.ndarray, reading_position: int | None
+        self, steps: list[int], a: np.ndarray, b: np.ndarray, positions: np.ndarray | int | None
     ) -> Iterator[tuple[slice, list[Any]]]:
         """For one slice of the samples after another, the results of these steps."""
         kept = self.ancestors(steps)
@@ -56,8 +56,8 @@ class Sampler:
         for start in range(0, len(a), chunk):
             part = slice(start, start + chunk)
             words = np.repeat(a[part, None], self.n, axis=1)
-            if reading_position is not None:
-                words[:, reading_position] = b[part]
+            if positions is not None:
+                words[:, np.ravel(positions)] = b[part, None]
             values = _sure_values(batches, words)
             yield part, [values[kept.index(k)] for k in steps]
 

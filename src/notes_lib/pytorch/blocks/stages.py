@@ -102,6 +102,8 @@ class Writer:
                 return sums if node.name == "sum" else sums * (1 / arb(rows.shape[1]))
             case "native_layer_norm":
                 return self._layer_norm(node)
+            case "where":
+                raise NotABlock("after attention it picks between two formulas, as softplus does")
         return self._curve(node)
 
     def _curve(self, node: Node) -> Forms:
@@ -171,6 +173,8 @@ class Writer:
         if self._graph.dependence(right).mixed.any():
             if norm := self._over_length(left, right, 1):
                 return norm
+            if self._graph.mixed_node(right, "clamp"):
+                raise NotABlock("after attention it clamps a divisor, as F.normalize does")
             raise NotABlock("after attention it divides by something other than a vector's length")
         inverses = require_known(1 / self._values(right))
         if inverses.shape[0] == 1:

@@ -47,6 +47,8 @@ def _narrower(name: str, arguments: dict[str, Any], shape: list[int]) -> Operand
     if x is not None and x.ndim == 0 and name != "addmm":
         return {}
     match name:
+        case "any" if dim == []:  # unlike the other reductions, it then reduces no axis
+            return {"self": arguments["self"][..., None]}
         case _ if name in REDUCTIONS:
             return {"self": _reduced(x, dim, shape)}
         case "mm" | "bmm":
@@ -80,7 +82,7 @@ def _narrower(name: str, arguments: dict[str, Any], shape: list[int]) -> Operand
 
 
 def _reduced(x: np.ndarray, dim: Any, shape: list[int]) -> np.ndarray:
-    """The operand of a reduction along some axes. No axes, in PyTorch, means all of them."""
+    """The operand of a reduction along some axes. With no axes, it reduces all of them."""
     if dim in (None, []):
         return x.ravel()
     axes = [axis % x.ndim for axis in np.ravel(dim)]
