@@ -5,6 +5,7 @@ A verdict on an imported model is about its *program*: a list of operators on co
 Making the program. importing.py traces (tracing.py, rewrites.py) a copy of a module (copying.py).
 That the two agree is tested on trial words (trial_words.py, tolerance.py), and is not proved.
 omissions.py and signs.py refuse what would go wrong in silence.
+An operator whose whole result goes unused is left out, and so is any error that it would raise.
 
 Running it, on which "correct" rests. operators.py says what each operator means over the reals.
 programs.py runs one word in balls, and batches.py many in enclosures, with batch_operators.py,
