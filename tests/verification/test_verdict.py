@@ -2,6 +2,7 @@
 
 import re
 from math import comb
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +112,13 @@ def test_the_picture_has_the_counts():
     assert tops["all"] == pytest.approx([rejected, 2**30 - rejected])
     assert tops["proved wrong"][0] == pytest.approx(comb(30, 10) + comb(30, 11))
     assert tops["proved wrong"][1] < 1 and "perhaps wrong" not in tops
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "verify.md").read_text("utf-8")
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    assert names["verdict"].wrong_words == (comb(40, 20), comb(40, 20))
+    assert f"both {comb(40, 20):,}" in page
+    assert verify(names["T"], names["majority"], where=names["untied"]) == "correct"
+    assert [names["dyck"](word) for word in ("110100", "1001", "110")] == [True, False, False]

@@ -16,7 +16,9 @@ class GiveUp(Exception):
 
 class OutOfSteps(GiveUp):
     def __init__(self, limit: int) -> None:
-        super().__init__(f"{limit:,} steps were not enough", advice="Raise max_steps")
+        super().__init__(
+            f"{limit:,} steps were not enough", advice="Raise max_steps, or try shorter words"
+        )
 
 
 class Budget:

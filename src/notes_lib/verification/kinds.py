@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from notes_lib.model.block import Block, NotABlock
 from notes_lib.model.block_outputs import logits_of
+from notes_lib.model.enclosures import require_ieee_arithmetic
 from notes_lib.model.interface import Model
 from notes_lib.model.transformer import OneLayerTransformer, is_definition_1
 from notes_lib.pytorch import ImportedModel
@@ -105,6 +106,7 @@ def read(T: Model, budget: Budget) -> Reading:
     if isinstance(T, ImportedModel) and type(T).__call__ is ImportedModel.__call__:
         from notes_lib.pytorch.blocks import find_block  # which needs PyTorch
 
+        require_ieee_arithmetic()
         try:
             block = OneBlock(T, find_block(T), budget)
         except NotABlock as reason:

@@ -198,8 +198,9 @@ class _Job:
         referee.settle(truths[counts], answers, ones[counts], kept.__getitem__)
 
     def _with_more_advice(self, error: GiveUp) -> GiveUp:
-        if isinstance(error, OutOfSteps) and isinstance(self.goal.task, Questions):
-            error.advice += " or, if the task counts letters, write it as an Automaton"
+        has_many_cases = isinstance(self.goal.task, Questions) and self.referee.tally.unlisted
+        if isinstance(error, OutOfSteps) and has_many_cases:
+            error.advice += ". If the task counts letters, write it as an Automaton"
         return error
 
     def _too_many_words(self, why_not_pruned: str, steps: int) -> GiveUp:

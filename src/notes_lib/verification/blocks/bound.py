@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from notes_lib.verification.blocks.backwards import Backwards
-from notes_lib.verification.blocks.ratios import Heads
+from notes_lib.verification.blocks.ratios import FEWEST_ROWS, Heads
 from notes_lib.verification.blocks.rounded import RoundedBlock
 from notes_lib.verification.blocks.splits import cut, effects
 from notes_lib.verification.boxes import Boxes
@@ -18,8 +18,8 @@ from notes_lib.verification.search import Findings
 from notes_lib.words import Letter
 
 SAMPLES = 16  # words of each box, from which floats choose axes and slopes
-MOST_BOXES_AT_ONCE = 8
-MOST_ENTRIES_AT_ONCE = 2**22
+MOST_BOXES_AT_ONCE = 32
+MOST_ENTRIES_AT_ONCE = 2**20
 
 
 class BlockBound:
@@ -48,10 +48,9 @@ class BlockBound:
         self.rng = np.random.default_rng(0)
 
     def batch(self) -> int:
-        rows = max(len(affine.size) for affine in self.block.maps)
-        entries = (
-            2 * rows * len(self.block.sizes) + self.sets.members.shape[1] * self.block.n * rows
-        )
+        rows = 2 * max(len(affine.size) for affine in self.block.maps)
+        slots = self.block.n * self.sets.members.shape[1]
+        entries = rows * len(self.block.sizes) + FEWEST_ROWS * slots * self.block.shares.shape[2]
         return int(np.clip(MOST_ENTRIES_AT_ONCE // entries, 1, MOST_BOXES_AT_ONCE))
 
     def answers(self, cases: NDArray, chosen: NDArray) -> NDArray:

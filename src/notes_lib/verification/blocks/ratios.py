@@ -11,6 +11,7 @@ from notes_lib.verification.boxes import Boxes
 from notes_lib.verification.budget import Budget
 
 ENTRIES_AT_ONCE = 2**18
+FEWEST_ROWS = 48  # at a time, since NumPy is slow along a short last axis
 MAX_ROUNDS = 3
 
 
@@ -48,7 +49,7 @@ class Heads:
 
     def least(self, rows: NDArray) -> NDArray:
         """A lower bound on each row times the outputs."""
-        at_once = max(1, ENTRIES_AT_ONCE // self.shares[..., 0].size)
+        at_once = max(FEWEST_ROWS, ENTRIES_AT_ONCE // self.shares[..., 0].size)
         sums = (self.sum_below(rows[:, k : k + at_once]) for k in range(0, rows.shape[1], at_once))
         return np.hstack([self.boxes.least(costs) + constant for costs, constant in sums])
 
@@ -62,7 +63,8 @@ class Heads:
         """
         boxes, slots, heads, width = self.shares.shape
         sums = rows.shape[1] * (1 + heads * (1 + self.rounds))
-        self.budget.spend(self.boxes.steps(sums, 2 + self.rounds) + boxes * sums * width // 60)
+        products = boxes * sums * width * (slots + 300)
+        self.budget.spend(self.boxes.steps(sums, 2 + self.rounds) + products // 20_000)
         columns = np.empty((boxes, heads, width, rows.shape[1]))
         columns[:, :, :-1] = rows.reshape(boxes, -1, heads, width - 1).transpose(0, 2, 3, 1)
         length = abs(columns[:, :, :-1]).sum(axis=2)
