@@ -1,15 +1,17 @@
 """Checks of a search and of its verdict, against a table of the model's answers on all words.
 
-An answer of None stands for a tie that the model cannot settle.
+In the place of an answer, a set holds the classes that are tied at the top. Such a word is open,
+but if the task's answer is not among them, a bound may also prove it wrong.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 
 import pytest
 
 from notes_lib.verification.blocks.bound import BlockBound
 from notes_lib.verification.integer_bound import IntegerBound
+from notes_lib.verification.tally import Counts
 
 
 @contextmanager
@@ -24,8 +26,8 @@ def audited(answers):
         def examine_and_check(bound, boxes):
             found = examine(bound, boxes)
             right, wrong = boxes[found.right], boxes[~found.right][found.wrong]
-            check_boxes(right, answers, is_right=True)
-            check_boxes(wrong, answers, is_right=False)
+            check_boxes(right, answers, allowed={"right"})
+            check_boxes(wrong, answers, allowed={"wrong", "lost in a tie"})
             boxes_seen.update(right=len(right), wrong=len(wrong), all=len(boxes))
             return found
 
@@ -38,53 +40,65 @@ def audited(answers):
         yield boxes_seen
 
 
-def check_boxes(boxes, answers, is_right):
+def standing(answer, truth):
+    if isinstance(answer, set):
+        return "tied" if truth in answer else "lost in a tie"
+    return "right" if answer == truth else "wrong"
+
+
+def check_boxes(boxes, answers, allowed):
     if len(boxes):
         for box, chosen in zip(*boxes.listed(), strict=True):
             word = boxes.sets.word(boxes.cases[box], chosen)
-            assert answers[word] is not None, word
-            assert (answers[word] == boxes.answers[box]) == is_right, word
+            assert standing(answers[word], boxes.answers[box]) in allowed, word
 
 
 def true_counts(answers, task, where=None):
-    """For each answer of the task, its words that count: those right, those wrong, and the ties."""
-    counts = {}
+    """For each answer of the task, how many of the words that count have each standing."""
+    counts = defaultdict(Counter)
     for word, answer in answers.items():
         if where is None or where(word):
             truth = task(word)
-            column = 2 if answer is None else int(answer != truth)
-            counts.setdefault(truth, [0, 0, 0])[column] += 1
-    return {truth: tuple(row) for truth, row in counts.items()}
+            counts[truth][standing(answer, truth)] += 1
+    return counts
 
 
-def totals(counts):
-    return [sum(row[column] for row in counts.values()) for column in range(3)]
+def true_status(counts):
+    words = sum(counts.values(), Counter())
+    if words["wrong"]:
+        return "wrong"
+    return "correct" if words["right"] == words.total() else "undecided"
 
 
 def check_bounds(verdict, answers, task, where=None):
     """All that a verdict says is true, however early its search ended."""
     counts = true_counts(answers, task, where)
-    right, wrong, ties = totals(counts)
+    words = sum(counts.values(), Counter())
     least, most = verdict.wrong_words
-    assert verdict.covered <= right and least <= wrong and wrong + ties <= most
+    assert verdict.covered <= words["right"]
+    assert least <= words["wrong"] + words["lost in a tie"]
+    assert most >= words.total() - words["right"]
     if verdict.status == "correct":
-        assert (verdict.covered, least, most) == (right, 0, 0)
+        assert (verdict.covered, least, most) == (words.total(), 0, 0)
     if verdict.status == "wrong":
         assert where is None or where(verdict.word)
         assert verdict.answer == answers[verdict.word] != task(verdict.word) == verdict.truth
         assert least > 0
-    unreached = verdict.counts.get(None, (0, 0, 0))[2]
+    unlisted = sum(verdict.counts.get(None, []))
     for truth in (verdict.counts.keys() | counts.keys()) - {None}:
-        said, true = (table.get(truth, (0, 0, 0)) for table in (verdict.counts, counts))
-        assert min(said) >= 0 and said[0] <= true[0] and said[1] <= true[1]
-        assert sum(said) <= sum(true) <= sum(said) + unreached
+        said, true = verdict.counts.get(truth, Counts(0, 0, 0)), counts[truth]
+        assert min(said) >= 0 and said.right <= true["right"]
+        assert said.wrong <= true["wrong"] + true["lost in a tie"]
+        assert sum(said) <= true.total() <= sum(said) + unlisted
 
 
 def check_exact_counts(verdict, answers, task, where=None):
     """The verdict of a search that counted, and came to its end."""
     check_bounds(verdict, answers, task, where)
     counts = true_counts(answers, task, where)
-    right, wrong, ties = totals(counts)
-    assert verdict.status == ("wrong" if wrong else "undecided" if ties else "correct")
-    assert (verdict.covered, verdict.wrong_words) == (right, (wrong, wrong + ties))
-    assert verdict.counts == counts
+    assert verdict.status == true_status(counts)
+    assert verdict.counts.keys() == counts.keys()
+    for truth, said in verdict.counts.items():
+        assert said.right == counts[truth]["right"] and said.wrong >= counts[truth]["wrong"]
+    right, wrong, still_open = map(sum, zip(*verdict.counts.values(), strict=True))
+    assert (verdict.covered, verdict.wrong_words) == (right, (wrong, wrong + still_open))

@@ -259,7 +259,6 @@ def seeds_from(first, quick, thousands):
 @pytest.mark.sample("quick")
 def test_bounds_hold_on_random_blocks(seeds, seen):
     proved = check_blocks(seeds, seen)
-    print(proved)
     assert proved["boxes"] > 0.8 * len(seeds)
     assert min(proved["right"], proved["wrong"]) > 0.4 * proved["boxes"]
 
@@ -269,7 +268,6 @@ def test_bounds_hold_on_random_blocks(seeds, seen):
 def test_bounds_hold_whatever_the_floats_choose(seeds, seen, monkeypatch):
     choose_by_noise(monkeypatch, np.random.default_rng(seeds[0]))
     proved = check_blocks(seeds, seen)
-    print(proved)
     assert min(proved["right"], proved["wrong"]) > 0.1 * proved["boxes"]
 
 

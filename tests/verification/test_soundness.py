@@ -65,7 +65,7 @@ def check_one_random_model(seed):
         with audited(answers):
             Search(bound, referee).run()
         right = list(answers.values()).count(answer)
-        assert referee.tally.by_answer() == {answer: (right, len(answers) - right, 0)}, seed
+        assert referee.tally.by_answer(2) == {answer: (right, len(answers) - right, 0)}, seed
 
 
 def test_random_models_against_brute_force():
