@@ -101,17 +101,34 @@ def test_rounded_bounds_are_rounded_outwards():
     assert "at least 1 and at most about 1.9 × 10^19 of about 1.8 × 10^19" in str(verdict)
 
 
+def drawn_counts(verdict):
+    """The numbers of words that are marked, by the label of the marks."""
+    [ax] = draw_counts(verdict).axes
+    assert ax.get_xticklabels()[0].get_text() == "0"
+    zero = ax.get_xticks()[0]
+    return {
+        marks.get_label(): [0 if x == zero else round(10**x) for x in marks.get_xdata()]
+        for marks in ax.lines
+    }
+
+
 def test_the_picture_has_the_counts():
     verdict = verify(threshold(30, 10), ones(lambda k: k >= 12), count=True)
-    [ax] = draw_counts(verdict).axes
-    tops = {
-        bars.get_label(): [10 ** (bar.get_y() + bar.get_height()) for bar in bars]
-        for bars in ax.containers
-    }
     rejected = sum(comb(30, k) for k in range(12))
-    assert tops["all"] == pytest.approx([rejected, 2**30 - rejected])
-    assert tops["proved wrong"][0] == pytest.approx(comb(30, 10) + comb(30, 11))
-    assert tops["proved wrong"][1] < 1 and "perhaps wrong" not in tops
+    assert drawn_counts(verdict) == {
+        "all": [rejected, 2**30 - rejected],
+        "proved wrong": [comb(30, 10) + comb(30, 11), 0],
+    }
+
+
+def test_a_word_that_the_hunt_found_is_counted_and_drawn():
+    verdict = verify(threshold(30, 10), lambda word: sum(word) >= 12)
+    assert verdict.counts == {False: (0, 1, 0), None: (0, 0, 2**30 - 1)}
+    assert drawn_counts(verdict) == {
+        "listed": [1, 2**30 - 1],
+        "proved wrong": [1, 0],
+        "perhaps wrong": [1, 2**30 - 1],
+    }
 
 
 def test_the_manuals_examples_run():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import log10
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,7 @@ from notes_lib.verification.verdict import Verdict
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-GROUND = -0.5  # the logarithm at which a bar starts, so that a single word shows
-MOST_LABELS = 10
+MOST_LABELS = 10  # on either axis
 
 
 @style.styled
@@ -23,31 +23,38 @@ def draw_counts(verdict: Verdict) -> Figure:
 
     >>> from notes_lib import palindrome_transformer, verify
     >>> verdict = verify(palindrome_transformer(6), lambda word: word[0] == 1, count=True)
-    >>> [label.get_text() for label in draw_counts(verdict).axes[0].get_xticklabels()]
+    >>> [label.get_text() for label in draw_counts(verdict).axes[0].get_yticklabels()]
     ['reject', 'accept']
     """
-    from matplotlib.ticker import MaxNLocator
-
     if not isinstance(verdict, Verdict) or not verdict.counts:
         raise ValueError("draw_counts takes the verdict of verify(T, task, count=True)")
     counts = verdict.counts.values()
-    fig, ax = style.figure()
-    places = range(len(counts))
+    rows = range(len(counts))
+    fig, ax = style.figure(height=min(1.7 + 0.4 * len(rows), 6))
+    powers = int(log10(max(map(sum, counts)))) + 1
+    stride = 1 + powers // 7
+    zero = -stride  # no words at all are drawn one tick to the left of one word
 
-    def bars(label: str, words: list[int], **look: Any) -> None:
-        heights = [log10(number) - GROUND if number else 0 for number in words]
-        ax.bar(places, heights, bottom=GROUND, label=label, ec=style.GREY, lw=0.5, **look)
+    def mark(label: str, words: Iterable[int], marker: str, **look: Any) -> list[float]:
+        places = [log10(number) if number else zero for number in words]
+        ax.plot(places, rows, marker, label=label, ms=min(9, 3 + 60 / len(rows)), **look)
+        return places
 
-    bars("all", [sum(c) for c in counts], color=style.PALE)
+    is_all = None not in verdict.counts  # or else more words may have each answer
+    mark("all" if is_all else "listed", map(sum, counts), "|", color=style.INK, mew=2, zorder=3)
+    least = mark("proved wrong", (c.wrong for c in counts), "o", color=style.PURPLE)
     if any(c.open for c in counts):
-        bars("perhaps wrong", [c.wrong + c.open for c in counts], color="white", hatch="///")
-    bars("proved wrong", [c.wrong for c in counts], color=style.PURPLE)
-    step = 1 + (len(counts) - 1) // MOST_LABELS
-    ax.set_xticks(places[::step], list(map(_name, verdict.counts))[::step])
-    ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    ax.yaxis.set_major_formatter("$10^{{{x:.0f}}}$")
-    ax.set(xlabel="the task's answer", ylabel="words")
-    ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+        possible = (c.wrong + c.open for c in counts)
+        most = mark("perhaps wrong", possible, "o", color=style.PURPLE, mfc="white", zorder=1.5)
+        ax.hlines(rows, least, most, color=style.PURPLE, zorder=1)
+    step = 1 + (len(rows) - 1) // MOST_LABELS
+    ax.set_yticks(rows[::step], list(map(_name, verdict.counts))[::step])
+    ticks = range(0, powers + 1, stride)
+    ax.set_xticks([zero, *ticks], ["0", *(f"$10^{{{power}}}$" for power in ticks)])
+    ax.grid(color=style.PALE)
+    ax.set(xlabel="words", ylabel="the task's answer", axisbelow=True)
+    ax.set(xlim=(1.3 * zero, powers + 0.3 * stride), ylim=(len(rows) - 0.4, -0.6))
+    fig.legend(ncols=3, loc="outside upper center", columnspacing=1, handletextpad=0)
     return fig
 
 

@@ -19,7 +19,9 @@ def report(referee: Referee, hunt: Hunt, obstacle: GiveUp | None) -> Verdict:
     if tally.total == 0:
         raise ValueError("where accepts no word of the model, so there is nothing to verify")
     covered = tally.right.total()
-    least_wrong = max(tally.wrong.total(), 0 if wrong is None else 1)
+    if wrong:
+        tally.include_wrong(int(wrong.truth))  # a hunt counts nothing
+    least_wrong = tally.wrong.total()
     counts = tally.by_answer(goal.classes)
     status: Status
     if wrong:

@@ -38,6 +38,11 @@ class Tally:
     def unlisted(self) -> int:
         return self.size - self.listed.total()
 
+    def include_wrong(self, answer: int) -> None:
+        """Count one wrong word with this answer, unless it may have been counted already."""
+        self.wrong[answer] = max(self.wrong[answer], 1)
+        self.listed[answer] = max(self.listed[answer], self.right[answer] + 1)
+
     def by_answer(self, classes: int) -> dict[int | None, Counts]:
         """The counts for each answer, and under None the words whose answer was not asked for."""
         counts: dict[int | None, Counts] = {}
