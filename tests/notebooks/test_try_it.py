@@ -65,7 +65,7 @@ def test_the_table_lists_exactly_the_boxes():
 
 @each_entry
 def test_the_edits_apply_and_are_run(entry):
-    assert set(entry) - {"unchanged"} == {"chapter", "box", "edits", "run", "says"}
+    assert set(entry) - {"unchanged", "refused"} == {"chapter", "box", "edits", "run", "says"}
     cells, sources = cells_of(entry["chapter"]), edited(entry)
     for cell, source in sources.items():
         assert ast.dump(ast.parse(source)) != ast.dump(ast.parse(cells[cell].source))

@@ -1,6 +1,6 @@
 """From what a search has found to its verdict, and the sentences in which that is said."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from decimal import MAX_EMAX, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
 from notes_lib.pytorch import ImportedModel
 from notes_lib.tasks import sum2
@@ -121,6 +121,6 @@ def _count(words: int, rounding: str = ROUND_HALF_EVEN) -> str:
     """A number of words in digits or, if it is very large, as a power of ten."""
     if words < MAX_WRITTEN_OUT:
         return f"{words:,}"
-    rounded = Context(prec=2, rounding=rounding, Emax=10**9).create_decimal(words)
+    rounded = Context(prec=2, rounding=rounding, Emax=MAX_EMAX).create_decimal(words)
     digits, exponent = f"{rounded:.1e}".split("e+")
     return f"about {digits} × 10^{exponent}"

@@ -29,7 +29,8 @@ def try_it(reader, entry):
     for id in entry["run"]:
         parts = [key for key, cell in cells.items() if cell["id"] == id]
         reader.run(parts[0])
-        assert reader.wait(parts[0]) == "Done.", reader.output(parts[0])
+        ending = "It ended in an error." if id == entry.get("refused") else "Done."
+        assert reader.wait(parts[0]) == ending, reader.output(parts[0])
         for key in parts:
             assert "may be out of date" not in reader.notes(key)
             said += reader.cell(key).locator(".cell_output > *").evaluate_all(WORDS)
