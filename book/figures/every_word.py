@@ -141,14 +141,15 @@ def work(verdicts: Mapping[str, Mapping[int, Any]]) -> Figure:
 
 
 @style.styled
-def ratio_and_norm(low: float, high: float, delta: float, across: float) -> Figure:
-    """Lemma 14.8 for λ = 0, and Lemma 14.9. Both p and t run from `low` to `high`."""
+def ratio_and_norm(low: float, high: float, least: float, across: float) -> Figure:
+    """Lemma 14.8 for ζ = 0, and Lemma 14.9. Both p and t run from `low` to `high`."""
     fig, (top, bottom) = style.figure(2, 1, height=6)
     p = t = np.linspace(low, high, 50)
-    for x, name in (-delta, "x = −δ"), (0, "x = 0"), (delta, "x = δ"):
+    for x in least, 0, -least:
         [curve] = top.plot(p, x / p, color=style.INK, lw=2.5)
-        below = x / high - delta * (high - p) / (low * high)
+        below = x / high + least * (high - p) / (low * high)
         [line] = top.plot(p, below, "-.", color=style.ACCEPT, lw=2)
+        name = f"x = {x:g}".replace("-", "−")
         top.annotate(name, (high, x / high), (6, -4), textcoords="offset points", size=style.SMALL)
     top.set(xlabel="the denominator p", ylabel="the ratio", xlim=(low, high + (high - low) / 6))
     top.legend([curve, line], ["x / p", "its lower bound"], ncols=2, **ABOVE)
@@ -157,6 +158,6 @@ def ratio_and_norm(low: float, high: float, delta: float, across: float) -> Figu
     bottom.fill_between(t, t, np.hypot(t, across), color=style.PALE, ec=style.INK, label="|w|")
     bottom.plot(t, t, "-.", color=style.ACCEPT, lw=2, label="t")
     bottom.plot(t, t + gap, "--", color=style.PURPLE, lw=2, label="t + g")
-    bottom.set(xlabel="the component t along e", ylabel="the length", xlim=top.get_xlim())
+    bottom.set(xlabel="the component t", ylabel="the length", xlim=top.get_xlim())
     bottom.legend(ncols=3, **ABOVE)
     return fig

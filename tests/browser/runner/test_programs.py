@@ -107,7 +107,9 @@ def test_the_corpus_is_large_and_has_every_kind():
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.sample("a seeded global", "a carriage return", "after some output", "rows as binary")
+@pytest.mark.sample(
+    "a seeded global", "carriage return", "after some output", "as binary", "verdict"
+)
 def test_the_page_shows_what_a_kernel_shows(reader, name, tmp_path):
     keys = enter(reader, PROGRAMS[name])
     if name.startswith("plot") and not CAN_DRAW:

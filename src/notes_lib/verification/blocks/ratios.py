@@ -18,8 +18,8 @@ MAX_ROUNDS = 3
 def plane_below_ratio(least: NDArray, low: NDArray, high: NDArray) -> tuple[NDArray, NDArray]:
     """A pair (tilt, drop) with D / p ≥ D / high + tilt·p − drop, if D ≥ least and low ≤ p ≤ high.
 
-    This is Lemma 14.8 with δ = max(−least, 0), tilt = δ / (low·high) and drop = δ / low. The drop
-    is raised to allow for rounding in the terms tilt·p and drop, which are at most δ / low.
+    This is Lemma 14.8, multiplied out: with δ = max(−least, 0), tilt = δ / (low·high) and drop =
+    δ / low. The drop is raised for rounding in the terms tilt·p and drop, each at most δ / low.
     """
     drop = np.maximum(-least, 0) / np.where(low >= LEAST, low, np.nan)
     return drop / high, drop * (1 + 8 * SLACK) + TINY
