@@ -73,7 +73,8 @@ def save_model(T: Any, path: str | PathLike) -> None:
     True
     """
     if type(T) not in MODELS:
-        raise ValueError(f"save_model takes a model of the library, not a {type(T).__name__}")
+        kind = type(T).__name__
+        raise ValueError(f"save_model takes a model of the library, not one of type {kind}")
     text = json.dumps({"format": FORMAT, "version": VERSION, "model": to_data(T)})
     write_file(Path(path), text + "\n")
 

@@ -84,6 +84,9 @@ def as_answer(answer: Any, classes: int, word: Word) -> int:
     """Check what a task gave on a word. A tensor with one entry counts, but an array does not."""
     is_array = isinstance(answer, np.ndarray) and answer.ndim > 0
     if not is_array and prod(getattr(answer, "shape", ())) == 1 and answer in range(classes):
-        return bool(answer) if classes == 2 else int(answer)
+        if classes == 2:
+            return bool(answer)
+        if not isinstance(answer.item() if hasattr(answer, "item") else answer, bool):
+            return int(answer)  # a yes or no is more likely the task of another model
     allowed = "True or False" if classes == 2 else f"a class from 0 to {classes - 1}"
     raise ValueError(f"a task must answer {allowed}, but on {shown(word)} it gave {shown(answer)}")

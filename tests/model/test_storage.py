@@ -174,7 +174,7 @@ def test_a_bad_file_names_its_cause(old, new, cause, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "T, cause", [(logarithms(lambda x: x), "is not data"), ("T.json", "not a str")]
+    "T, cause", [(logarithms(lambda x: x), "is not data"), ("T.json", "of type str")]
 )
 def test_what_cannot_be_saved_spares_the_earlier_file(T, cause, tmp_path):
     save_model(IDENTITY, tmp_path / "T.json")

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from notes_lib import verify
 from notes_lib.model.interface import Undecided
 from notes_lib.pytorch import ImportedModel, from_torch
 from notes_lib.storage import load_model, save_model
@@ -112,3 +113,11 @@ def test_a_disagreement_in_any_logit_is_refused():
 
     with pytest.raises(ValueError, match="gives 0.01, but its trace 0,"):
         from_torch(model, 3, range(3))
+
+
+@pytest.mark.parametrize("form", [bool, torch.tensor])
+def test_a_task_of_yes_or_no_is_refused_for_three_classes(form):
+    T = from_torch(lambda words: F.one_hot(words[:, 0], 3).double(), 2, range(3))
+    assert verify(T, lambda word: torch.tensor(word[0])) == "correct"
+    with pytest.raises(ValueError, match="a class from 0 to 2, but on .* it gave .*False"):
+        verify(T, lambda word: form(word[0] == 1))

@@ -186,7 +186,7 @@ def diverged():
         (Bag, 3, "ab", "give the token ids"),
         (Bag, 3, [0, 10**5000], "cannot hold the letter about"),
         (Bag, 10**9, range(3), "letters in a word; the limit is 2,048"),
-        (lambda: Bag, 3, range(3), "must be a torch.nn.Module or a function"),
+        (lambda: Bag, 3, range(3), "must be an instance, as in Bag"),
         (lambda: Bag().state_dict(), 3, range(3), "must be a torch.nn.Module or a function"),
         (lambda: Bag().embedding, 3, range(3), r"one for each class.*shape \(1, 3, 4\)"),
         (lambda: lambda words: (words[:, 0], words), 3, range(3), "it gives tuple"),

@@ -124,11 +124,23 @@ def test_the_picture_has_the_counts():
 def test_a_word_that_the_hunt_found_is_counted_and_drawn():
     verdict = verify(threshold(30, 10), lambda word: sum(word) >= 12)
     assert verdict.counts == {False: (0, 1, 0), None: (0, 0, 2**30 - 1)}
-    assert drawn_counts(verdict) == {
-        "listed": [1, 2**30 - 1],
-        "proved wrong": [1, 0],
-        "perhaps wrong": [1, 2**30 - 1],
-    }
+    assert drawn_counts(verdict) == {"proved wrong": [1, 0], "perhaps wrong": [2**30, 2**30 - 1]}
+
+
+@pytest.mark.parametrize("where", [lambda word: None, ones(lambda k: k)])
+def test_an_error_in_where_says_so(where):
+    with pytest.raises(ValueError, match="(?s)must answer True or False.*given as `where`"):
+        verify(threshold(4, 2), ones(lambda k: k >= 2), where=where)
+
+
+def test_a_letter_that_the_task_lacks_is_said_to_be_the_models():
+    with pytest.raises(ValueError, match="the model has the letter 0, and comp at n = 4 has not"):
+        verify(threshold(4, 2), comp)
+
+
+def test_a_count_that_stops_short_says_why():
+    verdict = verify(threshold(30, 10), lambda word: sum(word) >= 12, count=True)
+    assert "The count stopped short: the words are too many to try one by one" in str(verdict)
 
 
 def test_the_manuals_examples_run():
@@ -139,3 +151,4 @@ def test_the_manuals_examples_run():
     assert f"both {comb(40, 20):,}" in page
     assert verify(names["T"], names["majority"], where=names["untied"]) == "correct"
     assert [names["dyck"](word) for word in ("110100", "1001", "110")] == [True, False, False]
+    assert list(map(names["well_padded"], ["0122", "0212", "0101"])) == [True, False, True]

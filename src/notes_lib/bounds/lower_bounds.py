@@ -56,7 +56,7 @@ def lower_bound(
 
     >>> from notes_lib import comp, comp_transformer, palindrome, palindrome_transformer
     >>> lower_bound(comp_transformer(3), comp).fails_from
-    14
+    42
     >>> lower_bound(palindrome_transformer(4), palindrome)
     No theorem applies: palindrome never shatters two points, and Theorem 3 computes it.
     """
@@ -219,7 +219,7 @@ def _describe(sizes: BlockSizes) -> str:
     kind = "a pre-norm block" if sizes.is_pre_norm else "a block"
     neurons = f"gated {_neurons(sizes.widths)}" if sizes.gated else _neurons(sizes.widths)
     values = f"values of d = {sizes.d} coordinates in all"
-    return f"{kind} with {heads}, {values}, {neurons} and {norms} after attention"
+    return f"{kind} with {heads} and {values}, whose output meets {neurons} and {norms}"
 
 
 def _found(size: _Size) -> str:

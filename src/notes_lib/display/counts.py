@@ -30,7 +30,7 @@ def draw_counts(verdict: Verdict) -> Figure:
         raise ValueError("draw_counts takes the verdict of verify(T, task, count=True)")
     counts = verdict.counts.values()
     rows = range(len(counts))
-    fig, ax = style.figure(height=min(1.7 + 0.4 * len(rows), 6))
+    fig, ax = style.figure(height=min(2 + 0.4 * len(rows), 6))
     powers = int(log10(max(map(sum, counts)))) + 1
     stride = 1 + powers // 7
     zero = -stride  # no words at all are drawn one tick to the left of one word
@@ -40,11 +40,14 @@ def draw_counts(verdict: Verdict) -> Figure:
         ax.plot(places, rows, marker, label=label, ms=min(9, 3 + 60 / len(rows)), **look)
         return places
 
-    is_all = None not in verdict.counts  # or else more words may have each answer
-    mark("all" if is_all else "listed", map(sum, counts), "|", color=style.INK, mew=2, zorder=3)
+    if None not in verdict.counts:  # or else more words may have each answer
+        mark("all", map(sum, counts), "|", color=style.INK, mew=2, zorder=3)
     least = mark("proved wrong", (c.wrong for c in counts), "o", color=style.PURPLE)
     if any(c.open for c in counts):
-        possible = (c.wrong + c.open for c in counts)
+        unlisted = verdict.counts[None].open if None in verdict.counts else 0
+        possible = (
+            c.wrong + c.open + unlisted * (a is not None) for a, c in verdict.counts.items()
+        )
         most = mark("perhaps wrong", possible, "o", color=style.PURPLE, mfc="white", zorder=1.5)
         ax.hlines(rows, least, most, color=style.PURPLE, zorder=1)
     step = 1 + (len(rows) - 1) // MOST_LABELS

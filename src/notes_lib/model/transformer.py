@@ -211,7 +211,7 @@ class OneLayerTransformer:
 
 def require_transformer(T: Any) -> None:
     if not isinstance(T, OneLayerTransformer):
-        raise ValueError(f"T must be a OneLayerTransformer, not a {type(T).__name__}")
+        raise ValueError(f"T must be a OneLayerTransformer, not of type {type(T).__name__}")
 
 
 def is_definition_1(T: Any) -> TypeGuard[OneLayerTransformer]:

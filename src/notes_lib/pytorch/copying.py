@@ -41,8 +41,8 @@ class Logit(nn.Module):
             f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else type(output).__name__
         )
         raise Refusal(
-            f"the model must give one logit for each word, or one for each class, but for "
-            f"{count} it gives {found}. Pick them out, as in "
+            f"the model must give one logit for each word, or one for each class, but for a "
+            f"batch of {count} it gives {found}. Pick them out, as in "
             "lambda words: model(words).logits[:, -1]"
         )
 
@@ -66,7 +66,9 @@ def own_logit(model: Any) -> Logit:
 
     A function or a method is made again around copies of the modules that it names.
     """
-    if not callable(model) or isinstance(model, type):
+    if isinstance(model, type):
+        raise ValueError(f"the model must be an instance, as in {model.__name__}(...), not a class")
+    if not callable(model):
         raise ValueError(f"the model must be a torch.nn.Module or a function, not {model!r:.80}")
     copies: dict[int, nn.Module] = {}
 

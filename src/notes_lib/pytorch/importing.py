@@ -76,7 +76,7 @@ def _alone(module: Logit, word: Tensor) -> Tensor:
     except Exception as error:
         letters = word.tolist()
         if len(set(letters)) == 1:
-            culprit = f"the letter {letters[0]}, in a word of length {len(letters)}"
+            culprit = f"the word of length {len(letters)} that repeats the letter {letters[0]}"
         else:
             culprit = f"the word {shown(letters)}"
         explanation = "; ".join([first_line(error), *_hints(module, error)])

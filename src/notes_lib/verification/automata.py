@@ -74,7 +74,9 @@ def _as_state(state: Any) -> Hashable:
         for item in state:
             _as_state(item)
     elif not isinstance(state, Number | np.generic | str | bytes | Enum | None):
-        raise ValueError(f"a state must be a number, a string or a tuple, not {shown(state):.80}")
+        raise ValueError(
+            f"a state must be hashable, as a number or a tuple is, not {shown(state):.80}"
+        )
     return state
 
 

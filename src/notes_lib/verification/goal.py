@@ -1,7 +1,7 @@
 """What a model is checked against: a task, on the words that count."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, product
 
 import numpy as np
@@ -41,11 +41,17 @@ class Goal:
         self.regions: list[Case] | None = None
         self.size = len(T.alphabet) ** T.n
 
+    def try_task(self) -> None:
+        """Let a task that cannot run on the model's words fail at once."""
+        if self.where is None:
+            known_cases(self.task, self.n, self.alphabet)  # which checks the letters
+        self.truth((self.alphabet[0],) * self.n)
+
     def survey(self, budget: Budget) -> None:
         """List the cases of `where`. If it has none, or too many, it is asked word by word."""
         where = as_questions(self.where, self.n, self.alphabet)
         if isinstance(where, Questions | Automaton) and self.n * len(self.alphabet) <= MAX_TOKENS:
-            with suppress(GiveUp):
+            with suppress(GiveUp), _blaming_where():
                 cases = self._divided(self._everything(), where, 2, budget)
                 self.regions = [case for case in cases if case.answer]
                 self.size = sum(map(size_of, self.regions))
@@ -57,8 +63,10 @@ class Goal:
 
     def truth(self, word: Word) -> int:
         """The task's answer, or LEFT_OUT. The task is not run on a word that does not count."""
-        if self.where is not None and not answer_of(self.where, word):
-            return LEFT_OUT
+        if self.where is not None:
+            with _blaming_where():
+                if not answer_of(self.where, word):
+                    return LEFT_OUT
         return answer_of(self.task, word, self.classes)
 
     def truths(self, words: Sequence[Word]) -> NDArray:
@@ -104,3 +112,13 @@ class Goal:
             return
         for found in question_cases(task, case, classes, budget):
             yield from [found] if found.graph is None else untied(found)
+
+
+@contextmanager
+def _blaming_where() -> Iterator[None]:
+    """Say of an error that it came from `where`, which is a task too."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note("The task in question is the one that was given as `where`.")
+        raise

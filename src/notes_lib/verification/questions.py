@@ -75,7 +75,9 @@ class Questions:
 
         def ask(*positions: int, test: Callable[..., Any] | None = None) -> Any:
             for i in positions:
-                as_count(i, "a position (a function goes in as test=...)", most=n)
+                if callable(i):
+                    raise ValueError("ask takes a position; a function goes in as test=...")
+                as_count(i, "a position", most=n)
             if not positions or (test is None and len(positions) > 1):
                 raise ValueError("ask takes one position, or several positions and test=...")
             return reply(positions, test or _the_letter)

@@ -29,7 +29,8 @@ def report(referee: Referee, hunt: Hunt, obstacle: GiveUp | None) -> Verdict:
         sentences = [_on_wrong_word(wrong, goal.classes)]
         if referee.is_counting:
             sentences.append(_on_wrong_words(least_wrong, tally.total - covered, referee))
-            sentences.append(obstacle.advice if obstacle else "")
+            if obstacle:
+                sentences += [f"The count stopped short: {obstacle}", obstacle.advice]
     elif obstacle or referee.ties:
         status = "undecided"
         reason, advice = _on_obstacles(obstacle, referee)

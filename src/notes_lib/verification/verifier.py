@@ -71,7 +71,7 @@ def verify(
         raise ValueError(f"count must be True or False, not {count!r}")
     refuse_above(MAX_SEARCH_LENGTH, T.n, "letters")
     goal = Goal(T, task, where)
-    goal.truth((T.alphabet[0],) * T.n)  # so that a task which cannot run fails at once
+    goal.try_task()
     with closing(Budget(max_steps)) as budget:
         return _Job(Referee(T, goal, budget, is_counting=count), seed).run()
 
@@ -212,7 +212,7 @@ class _Job:
         elif self.goal.is_size_exact:
             advice = "Write the task as Questions or as an Automaton, which can be pruned"
         else:
-            advice = "Write `where` as an Automaton, or as Questions with fewer cases"
+            advice = "Write `where` as an Automaton, or as Questions that have few cases"
         if steps < MOST_STEPS_TO_SUGGEST:
             advice += f", or pass max_steps={2 * steps + self.budget.spent:_}"
         return GiveUp(reason, advice)
