@@ -6,7 +6,7 @@ nothing, and set 0, which holds it alone, pads short rows.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from notes_lib.verification.budget import Budget
 from notes_lib.verification.parts import DEAD_END, Case, Part, word_of
 from notes_lib.words import Letter, Word
+
+Look = tuple[tuple[int, ...], int]  # an Option without its weight
 
 
 class Option(NamedTuple):
@@ -50,6 +52,9 @@ class OptionSets:
         self._options = {Option((), 0, 1): 0}
         self._sets = {frozenset([0]): 0}
         self._new_sets = [frozenset([0])]
+        # Neighbouring cases, and neighbouring positions, are often much alike.
+        self._look_of = lru_cache(2**12)(self._look)
+        self._numbers_of = lru_cache(16)(self._numbers)
         self._options_of = cache(self._numbered_options)
 
         set_of = cache(lambda part: self.number(self._options_of(part)))
@@ -97,15 +102,17 @@ class OptionSets:
     def _numbered_options(self, part: Part) -> dict[int, Word]:
         """For each number among a part's options, the first option that has it."""
         self._budget.spend(2 + len(part.options) // 4)
-        looks = [self._look(part.positions, letters) for letters in part.options]
-        first = dict(zip(reversed(looks), reversed(part.options), strict=True))
-        numbered = {}
-        for look, times in Counter(looks).items():
-            option = Option(*look, weight=times * part.weight)
-            numbered[self._options.setdefault(option, len(self._options))] = first[look]
-        return numbered
+        looks = tuple([self._look_of(part.positions, letters) for letters in part.options])
+        return {number: part.options[k] for number, k in self._numbers_of(looks, part.weight)}
 
-    def _look(self, positions: tuple[int, ...], letters: Word) -> tuple[tuple[int, ...], int]:
+    def _numbers(self, looks: tuple[Look, ...], weight: int) -> list[tuple[int, int]]:
+        """For each distinct look, the number of its option, and where it first occurs."""
+        first = {look: k for k, look in reversed([*enumerate(looks)])}
+        options = {look: Option(*look, times * weight) for look, times in Counter(looks).items()}
+        known = self._options
+        return [(known.setdefault(o, len(known)), first[look]) for look, o in options.items()]
+
+    def _look(self, positions: tuple[int, ...], letters: Word) -> Look:
         """All that the model and the graph can tell about an option."""
         place = self._place_of[letters[0]] if self._place_of else 0
         return tuple(map(self._token, positions, letters)), place
