@@ -139,6 +139,9 @@ def test_a_model_that_is_said_to_err_does():
 @pytest.mark.weekly
 def test_refute_hands_a_model_with_classes_to_verify():
     module = Encoder(outputs=3).double().eval()
-    found = refute(from_torch(module, N, range(1, N + 1)), comp)
+    T = from_torch(module, N, range(1, N + 1))
+    with pytest.raises(ValueError, match="must answer a class from 0 to 2"):
+        refute(T, comp)
+    found = refute(T, lambda word: int(comp(word)))
     assert found.answer == module(torch.tensor([found.word])).argmax() != found.truth
     assert found.truth == comp(found.word)
