@@ -225,7 +225,7 @@ def test_an_automaton_may_read_tables_and_the_model_and_use_a_cache():
 @pytest.mark.parametrize(
     "start, step, answer, cause",
     [
-        ([], add, bool, r"a state must be hashable, .* not \[\]"),
+        ([], add, bool, r"must be a number, a string, or a tuple or frozenset of those, not \[\]"),
         ((0, {}), add, bool, "a state must be .* not {}"),
         (np.zeros(2), add, bool, "a state must be"),
         (0, lambda state, c: [c], bool, r"a state must be .* not \[0\]"),

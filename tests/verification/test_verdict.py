@@ -1,6 +1,7 @@
 """What a verdict says, and which words it speaks of."""
 
 import re
+from decimal import Decimal
 from math import comb
 from pathlib import Path
 
@@ -99,6 +100,14 @@ def test_rounded_bounds_are_rounded_outwards():
     verdict = verify(threshold(n, 1), lambda word: False, count=True, max_steps=20_000)
     assert verdict.wrong_words == (1, 2**n)  # which is 1.84 × 10^19
     assert "at least 1 and at most about 1.9 × 10^19 of about 1.8 × 10^19" in str(verdict)
+
+
+def test_an_exact_count_may_have_thousands_of_digits():
+    n = 15_000
+    verdict = verify(threshold(n, 0), Questions(lambda ask, n: False), count=True)
+    assert verdict.wrong_words == (2**n, 2**n)
+    digits = re.search(r"exactly ([\d,]+) of", str(verdict))[1].replace(",", "")
+    assert Decimal(digits) == 2**n
 
 
 def drawn_counts(verdict):

@@ -75,7 +75,8 @@ def _as_state(state: Any) -> Hashable:
             _as_state(item)
     elif not isinstance(state, Number | np.generic | str | bytes | Enum | None):
         raise ValueError(
-            f"a state must be hashable, as a number or a tuple is, not {shown(state):.80}"
+            f"a state must be a number, a string, or a tuple or frozenset of those, "
+            f"not {shown(state):.80}"
         )
     return state
 

@@ -1,6 +1,6 @@
 """From what a search has found to its verdict, and the sentences in which that is said."""
 
-from decimal import MAX_EMAX, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from decimal import MAX_EMAX, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from notes_lib.pytorch import ImportedModel
 from notes_lib.tasks import sum2
@@ -80,7 +80,8 @@ def _on_wrong_word(wrong: WrongWord, classes: int) -> str:
 
 def _on_wrong_words(least: int, most: int, referee: Referee) -> str:
     if least == most:
-        return f"It is wrong on exactly {least:,} of {_total(referee)}"
+        # Python refuses to write out a very long int.
+        return f"It is wrong on exactly {Decimal(least):,} of {_total(referee)}"
     return (
         f"It is wrong on at least {_count(least, ROUND_FLOOR)} and at most "
         f"{_count(most, ROUND_CEILING)} of {_total(referee)}"
