@@ -68,10 +68,14 @@ def alphabet_of(task: Task, n: int) -> range:
     return alphabets[task]
 
 
+def require_task(task: Any) -> None:
+    if not callable(task):
+        raise ValueError(f"a task is a function from a word to True or False, not {shown(task)}")
+
+
 def answer_of(task: Callable[[Word], Any], word: Word, classes: int = 2) -> int:
     """The answer of a reader's own task: True or False or, with more classes, one of them."""
-    if not callable(task):
-        raise ValueError(f"a task is a function from a word to True or False, not {task!r}")
+    require_task(task)
     try:
         answer = task(word)
     except Exception as error:

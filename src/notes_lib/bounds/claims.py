@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from notes_lib.bounds.reductions import has_proof
 from notes_lib.bounds.vc import ShatterSearch
-from notes_lib.tasks import Task, alphabet_of, answer_of, comp, palindrome, sum2
+from notes_lib.tasks import Task, alphabet_of, answer_of, palindrome, require_task
 from notes_lib.words import Letter, Word, as_alphabet, as_count, shown
 
 Letters = Callable[[int], Iterable[Letter]]  # the alphabet at each length
@@ -39,7 +40,7 @@ def as_letters(alphabet: Iterable[Letter] | Letters) -> Letters:
 
 def usual_alphabets(task: Task) -> list[Letters]:
     """The alphabets to try for a task whose own was not given."""
-    if task is comp or task is sum2:
+    if has_proof(task):
         return [lambda n: alphabet_of(task, n)]
     return USUAL_ALPHABETS
 
@@ -67,10 +68,7 @@ class Claim:
     may_read_strings: bool = False
 
     def __post_init__(self) -> None:
-        if not callable(self.task):
-            raise ValueError(
-                f"a task is a function from a word to True or False, not {shown(self.task)}"
-            )
+        require_task(self.task)
         if not callable(self.points):
             raise ValueError(
                 f"points must be a function of n, as in lambda n: n // 2, not {shown(self.points)}"

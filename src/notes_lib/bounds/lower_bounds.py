@@ -14,8 +14,8 @@ from notes_lib.model.block import NotABlock
 from notes_lib.model.general import GeneralTransformer
 from notes_lib.model.interface import Model, classes_of, require_model
 from notes_lib.model.transformer import is_definition_1
-from notes_lib.pytorch import ImportedModel
-from notes_lib.tasks import Task, alphabet_of, comp, palindrome, sum2
+from notes_lib.pytorch import ImportedModel, answers_by_program
+from notes_lib.tasks import Task, alphabet_of, comp, palindrome, require_task, sum2
 from notes_lib.words import Letter, as_alphabet, shown
 
 
@@ -61,8 +61,7 @@ def lower_bound(
     No theorem applies: palindrome never shatters two points, and Theorem 3 computes it.
     """
     require_model(T)
-    if not callable(task):
-        raise ValueError(f"a task is a function from a word to True or False, not {shown(task)}")
+    require_task(task)
     if points is None and alphabet is not None:
         raise ValueError("`alphabet` gives the letters for `points`, so give that too")
     try:
@@ -90,7 +89,7 @@ def _size_of(T: Model) -> _Size:
     if is_definition_1(T):
         found = f"a transformer of Definition 1 with d = {T.d} and {_neurons(T.mlp.widths)}"
         return _Size(found, "Theorems 10.3 and 10.4", max_shattered(T.d, T.mlp.widths), None)
-    if isinstance(T, ImportedModel) and type(T).__call__ is ImportedModel.__call__:
+    if answers_by_program(T):
         return _size_of_block(T)
     if type(T) is GeneralTransformer:
         raise NotCovered(

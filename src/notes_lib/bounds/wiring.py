@@ -8,6 +8,8 @@ pre-norm. If there is a last norm, the answer reads nothing else.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from notes_lib.model.block import Affine, Block, Gate, Neurons, Norm, Stage
 
 
@@ -69,8 +71,7 @@ def _require_algebraic(stage: Stage) -> None:
 
 def _require_a_token_for_each_head(block: Block) -> None:
     """Lemma 13.3 needs positive denominators, so some position must be seen with every letter."""
-    is_seen = (block.weights.mid != 0) | (block.weights.rad != 0)
-    if not is_seen.all(axis=2).any(axis=1).all():
+    if not np.any(block.weights.nonzero.all(axis=2), axis=1).all():
         raise NotCovered("on some word, the model's mask leaves a head no token (Lemma 13.3)")
 
 
@@ -81,5 +82,4 @@ def _width(stage: Stage) -> int:
 
 def _reads_any(affine: Affine, count: int) -> bool:
     """May the map depend on one of the first `count` variables? Only an exact 0 says no."""
-    weights = affine.weights
-    return bool(weights.mid[:, :count].any() or weights.rad[:, :count].any())
+    return bool(affine.weights[:, :count].nonzero.any())

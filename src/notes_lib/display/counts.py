@@ -7,12 +7,13 @@ from math import log10
 from typing import TYPE_CHECKING, Any
 
 from notes_lib.display import style
+from notes_lib.verification.tally import Counts
 from notes_lib.verification.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_LABELS = 10  # on either axis
+MOST_LABELS = 10  # of answers
 
 
 @style.styled
@@ -44,10 +45,7 @@ def draw_counts(verdict: Verdict) -> Figure:
         mark("all", map(sum, counts), "|", color=style.INK, mew=2, zorder=3)
     least = mark("proved wrong", (c.wrong for c in counts), "o", color=style.PURPLE)
     if any(c.open for c in counts):
-        unlisted = verdict.counts[None].open if None in verdict.counts else 0
-        possible = (
-            c.wrong + c.open + unlisted * (a is not None) for a, c in verdict.counts.items()
-        )
+        possible = _most_wrong(verdict.counts)
         most = mark("perhaps wrong", possible, "o", color=style.PURPLE, mfc="white", zorder=1.5)
         ax.hlines(rows, least, most, color=style.PURPLE, zorder=1)
     step = 1 + (len(rows) - 1) // MOST_LABELS
@@ -59,6 +57,12 @@ def draw_counts(verdict: Verdict) -> Figure:
     ax.set(xlim=(1.3 * zero, powers + 0.3 * stride), ylim=(len(rows) - 0.4, -0.6))
     fig.legend(ncols=3, loc="outside upper center", columnspacing=1, handletextpad=0)
     return fig
+
+
+def _most_wrong(counts: dict[int | None, Counts]) -> list[int]:
+    """For each answer, how many words may be wrong. A word that is not listed may have any."""
+    unlisted = counts[None].open if None in counts else 0
+    return [c.wrong + c.open + (0 if a is None else unlisted) for a, c in counts.items()]
 
 
 def _name(answer: int | None) -> str:

@@ -84,6 +84,11 @@ class Enclosure:
         return np.isfinite(self.mid) & np.isfinite(self.rad)
 
     @property
+    def nonzero(self) -> np.ndarray:
+        """Which entries may differ from 0?"""
+        return (self.mid != 0) | (self.rad != 0)
+
+    @property
     def is_plain(self) -> bool:
         """Do all entries share one radius of 0, as those of a plain array do? This is quick."""
         return not self.rad.size or (not any(self.rad.strides) and self.rad.item(0) == 0)

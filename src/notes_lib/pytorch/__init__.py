@@ -16,7 +16,7 @@ Besides, batch_costs.py estimates times, and definition.py holds the module that
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -136,6 +136,11 @@ class ImportedModel:
     def __repr__(self) -> str:
         classes = f", classes={self.classes}" if self.classes > 2 else ""
         return f"ImportedModel(n={self.n}{classes}, weights={self.runner.weights})"
+
+
+def answers_by_program(T: Any) -> TypeGuard[ImportedModel]:
+    """Is T imported, with the answers of its program? A subclass may answer otherwise."""
+    return isinstance(T, ImportedModel) and type(T).__call__ is ImportedModel.__call__
 
 
 def _answer(logits: np.ndarray) -> bool | int:

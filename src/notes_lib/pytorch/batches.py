@@ -38,7 +38,6 @@ from notes_lib.pytorch.programs import (
     name_of,
     perform,
     size_of,
-    sources,
     stored_array,
 )
 
@@ -78,8 +77,6 @@ class Batches:
     def __init__(self, T: ImportedModel) -> None:
         self._runner = T.runner
         self._steps: list[Step] = self._runner.steps
-        self._sources = [list(sources(step["arguments"])) for step in self._steps]
-        self._last_use = {j: k for k, used in enumerate(self._sources) for j in used}
         self._on_integers = {id(step) for step in self._steps if self._runner.on_integers(step)}
         self._shared = self._shared_values()
         self._to_run = [k for k in range(1, len(self._steps)) if k not in self._shared]
@@ -116,8 +113,8 @@ class Batches:
         count = size_of(self._steps[-1])
         try:
             for k in self._run(trace):
-                for j in self._sources[k]:
-                    if self._last_use[j] == k:
+                for j in self._runner.sources[k]:
+                    if self._runner.last_use[j] == k:
                         trace.values.pop(j, None)
         except ModelFails:
             if len(words) == 1:
@@ -200,7 +197,7 @@ class Batches:
             if k in computed:
                 if k in balls:
                     trace.values[k] = each_result(_from_balls, balls[k])
-            elif all(j in trace.values for j in self._sources[k]):
+            elif all(j in trace.values for j in self._runner.sources[k]):
                 self._add_step(k, trace)
         return trace.values
 
@@ -211,14 +208,10 @@ class Batches:
 
     def _balls(self, wanted: set[int]) -> dict[int, Any]:
         """Compute some fixed steps and their sources in balls, but none that meets a close call."""
-        needed = set(wanted)
-        for k in reversed(range(len(self._steps))):
-            if k in needed:
-                needed.update(self._sources[k])
         balls: dict[int, Any] = {}
         with precision(BITS), np.errstate(all="ignore"):
-            for k in sorted(needed):
-                if all(j in balls for j in self._sources[k]):
+            for k in sorted(self._runner.ancestors(wanted)):
+                if all(j in balls for j in self._runner.sources[k]):
                     arguments = filled(self._steps[k]["arguments"], balls.__getitem__)
                     with suppress(ValueError):
                         balls[k] = perform(self._runner.in_balls, self._steps[k], arguments)

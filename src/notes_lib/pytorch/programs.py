@@ -9,7 +9,7 @@ integers and booleans.
 
 import base64
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -47,13 +47,14 @@ class Runner:
     `weights` is the number of stored entries. `microseconds` estimates how long a word takes, first
     when it is certified and then in a batch of floats. Another arithmetic can use `run`, with the
     `steps`, the numbers of those that are `varying` with the word, their `types` and their `work`.
+    `sources[k]` lists the steps that step k reads, and `last_use[j]` is the last to read step j.
     """
 
     def __init__(self, program: dict) -> None:
         self.steps: list[Step] = program["steps"]
         self.types = torch_types(program["floats"])
-        self._sources = [list(sources(step["arguments"])) for step in self.steps]
-        self._last_use = {j: k for k, used in enumerate(self._sources) for j in used}
+        self.sources = [list(sources(step["arguments"])) for step in self.steps]
+        self.last_use = {j: k for k, used in enumerate(self.sources) for j in used}
         for step in self.steps[1:]:
             self._require_known(step)
         self.classes = _classes(self.steps[-1])
@@ -108,10 +109,18 @@ class Runner:
             if k not in fixed:
                 results = varying if k in self.varying else fixed
                 results[k] = perform(do, step, filled(step["arguments"], result_of))
-            for j in self._sources[k]:
-                if self._last_use[j] == k:
+            for j in self.sources[k]:
+                if self.last_use[j] == k:
                     varying.pop(j, None)
         return result_of(k)
+
+    def ancestors(self, steps: Iterable[int]) -> set[int]:
+        """These steps, and all that they are computed from."""
+        found = set(steps)
+        for k in range(max(found, default=0), 0, -1):
+            if k in found:
+                found.update(self.sources[k])
+        return found
 
     def in_torch(self, step: Step, arguments: dict) -> Any:
         """Compute one step with PyTorch itself, in the program's floats or in integers."""
@@ -201,7 +210,7 @@ class Runner:
     def _steps_that_vary(self) -> set[int]:
         """The numbers of the steps whose results depend on the word."""
         varying = {0}
-        for k, used in enumerate(self._sources):
+        for k, used in enumerate(self.sources):
             if varying.intersection(used):
                 varying.add(k)
         return varying

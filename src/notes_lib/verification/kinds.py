@@ -12,7 +12,7 @@ from notes_lib.model.block_outputs import logits_of
 from notes_lib.model.enclosures import require_ieee_arithmetic
 from notes_lib.model.interface import Model
 from notes_lib.model.transformer import OneLayerTransformer, is_definition_1
-from notes_lib.pytorch import ImportedModel
+from notes_lib.pytorch import ImportedModel, answers_by_program
 from notes_lib.verification.blocks.bound import BlockBound
 from notes_lib.verification.blocks.rounded import RoundedBlock
 from notes_lib.verification.budget import Budget
@@ -103,7 +103,7 @@ def read(T: Model, budget: Budget) -> Reading:
         except NotPruned as reason:
             return Reading([], None, str(reason))
         return Reading([definition], definition)
-    if isinstance(T, ImportedModel) and type(T).__call__ is ImportedModel.__call__:
+    if answers_by_program(T):
         from notes_lib.pytorch.blocks import find_block  # which needs PyTorch
 
         require_ieee_arithmetic()

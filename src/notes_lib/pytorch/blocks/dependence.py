@@ -35,6 +35,11 @@ class Dependence(NamedTuple):
     def pair(self) -> np.ndarray:
         return (self.first < self.last) & ~self.mixed
 
+    def shared_positions(self) -> set[int]:
+        """The positions that are among those of every entry that depends on two. Some must."""
+        first, last = (end[self.pair] for end in self)
+        return {int(i) for i in (first[0], last[0]) if ((first == i) | (last == i)).all()}
+
     def joined(self, axis: int) -> "Dependence":
         """The dependence of a function of all the entries along an axis."""
         if self.first.shape[axis] == 1:

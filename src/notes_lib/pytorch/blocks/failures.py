@@ -117,12 +117,10 @@ def _separating(found: Dependence, n: int) -> list[np.ndarray | None]:
 
     Two positions differ in some bit. But often all pairs share an end, and then that is enough.
     """
-    first, last = (end[found.pair] for end in found)
-    if not first.size:
+    if not found.pair.any():
         return [None]
-    for shared in first[0], last[0]:
-        if ((first == shared) | (last == shared)).all():
-            return [np.array([shared])]
+    if shared := found.shared_positions():
+        return [np.array([min(shared)])]
     return [np.flatnonzero(np.arange(n) >> bit & 1) for bit in range((n - 1).bit_length())]
 
 

@@ -17,11 +17,6 @@ def require_known(numbers: Enclosure) -> Enclosure:
     return numbers
 
 
-def nonzero(numbers: Enclosure) -> np.ndarray:
-    """Which entries may differ from 0?"""
-    return (numbers.mid != 0) | (numbers.rad != 0)
-
-
 def only(support: np.ndarray, numbers: Enclosure) -> Enclosure:
     """The numbers, with an exact 0 outside their support. None of them may be undefined."""
     require_known(numbers)
@@ -29,11 +24,11 @@ def only(support: np.ndarray, numbers: Enclosure) -> Enclosure:
 
 
 def plus(x: Enclosure, y: Enclosure) -> Enclosure:
-    return only(nonzero(x) | nonzero(y), x + y)
+    return only(x.nonzero | y.nonzero, x + y)
 
 
 def times(x: Enclosure, y: Enclosure) -> Enclosure:
-    return only(nonzero(x) & nonzero(y), x * y)
+    return only(x.nonzero & y.nonzero, x * y)
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,7 @@ class Forms:
     def combined(self, coefficients: Enclosure) -> "Forms":
         """One linear combination of the rows for each row of coefficients."""
         _require_small(coefficients.shape[0], self.width)
-        left, right = (nonzero(x).astype(np.float32) for x in (coefficients, self.matrix))
+        left, right = (x.nonzero.astype(np.float32) for x in (coefficients, self.matrix))
         return Forms(only(left @ right > 0, coefficients @ self.matrix))
 
     def total(self) -> "Forms":

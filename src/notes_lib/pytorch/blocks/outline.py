@@ -60,7 +60,7 @@ def _require_one_layer(graph: Graph, heads: list[Head], later: list[Node]) -> No
 
 def _reading_position(heads: list[Dependence], direct: Dependence) -> int | None:
     """The one position that may go past attention, and on which all tokens may depend."""
-    allowed = [_shared_positions(tokens) for tokens in heads if tokens.pair.any()]
+    allowed = [tokens.shared_positions() for tokens in heads if tokens.pair.any()]
     if not all(allowed):
         raise NotABlock(SEVERAL_LETTERS)
     positions = np.unique([end[~direct.constant] for end in direct]).tolist()
@@ -71,9 +71,3 @@ def _reading_position(heads: list[Dependence], direct: Dependence) -> int | None
     if not common:
         raise NotABlock(SEVERAL_TOKENS if heads else "it has no softmax attention over the letters")
     return max(common)
-
-
-def _shared_positions(tokens: Dependence) -> set[int]:
-    """The positions that are among those of every token that depends on two."""
-    first, last = (end[tokens.pair] for end in tokens)
-    return {int(i) for i in (first[0], last[0]) if ((first == i) | (last == i)).all()}

@@ -10,7 +10,7 @@ from notes_lib.model.block import NotABlock
 from notes_lib.pytorch import ImportedModel
 from notes_lib.pytorch.batches import Batches, ModelFails
 from notes_lib.pytorch.blocks.limits import MAX_TABLE_WORK, require_small_tables
-from notes_lib.pytorch.programs import Step, filled, size_of, sources
+from notes_lib.pytorch.programs import Step, filled, size_of
 
 CHUNK_ENTRIES = 2**21  # in the results of all steps together
 # A program must end in a logit, even if only its other steps are wanted.
@@ -32,16 +32,11 @@ class Sampler:
         self.letters = np.fromiter(T.alphabet, dtype=np.int64)
         self.steps: list[Step] = T.runner.steps
         self.varying: set[int] = T.runner.varying
-        self._sources = [list(sources(step["arguments"])) for step in self.steps]
         self._integers: dict[int, torch.Tensor] = {}
 
     def ancestors(self, steps: Iterable[int]) -> list[int]:
         """The word, these steps, and all that they are computed from, in order."""
-        found = {0, *steps}
-        for k in range(max(found), 0, -1):
-            if k in found:
-                found.update(self._sources[k])
-        return sorted(found)
+        return sorted(self._model.runner.ancestors([0, *steps]))
 
     def results(
         self, steps: list[int], a: np.ndarray, b: np.ndarray, positions: np.ndarray | int | None
